@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+
+#include "core/base/progress.h"
+#include "core/model/report.h"
+#include "core/probe/parent.h"
+
+namespace triage {
+
+/// How much of the machine a job needs.
+enum class Survey { gpus_only, quick, full, convolution };
+
+struct SurveyOptions {
+    Survey depth = Survey::full;
+    std::string cudnn_path;
+    Convolution convolution;
+    ProbeOptions probe;
+};
+
+struct MachineFacts {
+    Machine machine;
+    std::vector<Device> devices;
+};
+
+/// A cancelled survey returns what it has.
+MachineFacts survey_machine(const SurveyOptions& options, const Progress& progress);
+
+/// One target for each kind of NVIDIA GPU that the facts show, usable or not.
+std::vector<Target> targets_of(const Machine& machine, const std::vector<Device>& devices);
+
+/// The variables that steer GPU programs; the rest may hold secrets and stay out of reports.
+Values gpu_variables(const Values& environment);
+
+Platform host_platform();
+
+}  // namespace triage

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/loader/file_system.h"
+
+namespace triage {
+
+/// An installed pip or conda package, as its metadata describes it.
+struct Distribution {
+    std::string name;  ///< Canonical.
+    std::string version;
+    std::string installer;
+    Strings binaries;     ///< Relative to site-packages, or to the conda environment.
+    Values requirements;  ///< Canonical name to the pinned version, if there is one.
+};
+
+/// Whether a name could be that of a library: libx.so.1, x.dll, x.pyd.
+bool has_library_name(std::string_view path);
+
+bool is_site_packages(FileSystem& files, const std::string& folder);
+std::vector<Distribution> read_distributions(FileSystem& files, const std::string& site_packages);
+std::vector<Distribution> read_conda_packages(FileSystem& files, const std::string& environment);
+/// The dependencies in an unpacked conda package.
+Strings read_conda_requirements(FileSystem& files, const std::string& folder);
+
+}  // namespace triage

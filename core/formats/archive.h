@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "core/base/bytes.h"
+#include "core/base/progress.h"
+
+namespace triage {
+
+struct ArchiveMember {
+    std::string path;         ///< Relative, and free of "..".
+    std::string link_target;  ///< For a link: the member that it leads to, in the same form.
+    /// The next piece of a file; empty at its end.
+    std::function<std::string_view()> read;
+};
+
+inline constexpr std::uint64_t most_archive_members = 1'000'000;
+inline constexpr std::uint64_t most_unpacked_bytes = 64ULL << 30;
+
+/// Visits the files and links of a zip, wheel, tar, .conda or .deb; of the last two, those of the package inside.
+/// Members that point outside the archive are left out. Throws Failure, naming `path`.
+void read_archive(const ByteSource& file, const std::string& path,
+                  const std::function<void(const ArchiveMember&)>& visit, const Progress& progress);
+
+}  // namespace triage

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace triage {
+
+struct Section {
+    std::string name;
+    std::uint64_t address = 0;
+    std::uint64_t offset = 0;
+    std::uint64_t size = 0;  ///< In the file.
+};
+
+const Section* section_named(const std::vector<Section>& sections, std::string_view name);
+
+/// The rest of the section that holds an address, from there on. Throws FormatError, naming `part`.
+Section section_from(const std::vector<Section>& sections, std::uint64_t address, const char* part);
+
+}  // namespace triage

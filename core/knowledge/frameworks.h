@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/version.h"
+#include "core/model/gpu_code.h"
+
+namespace triage {
+
+struct TorchWheel {
+    Version first;
+    Version last;
+    Version cuda;
+    std::vector<Image> images;
+    std::string install;  ///< Empty if a newer row serves the same users.
+    Version oldest_python;
+    Version newest_python;
+
+    /// "cu118".
+    std::string variant() const { return "cu" + replace_all(cuda.text(), ".", ""); }
+};
+
+/// Newest first.
+const std::vector<TorchWheel>& torch_wheels();
+
+struct Framework {
+    std::string package;
+    std::string name;
+    Strings gpu_signs;
+    Strings gpu_packages;
+    Strings loaded_folders;
+
+    /// Empty if the table knows none for that CUDA major.
+    std::string gpu_package(int cuda_major) const;
+};
+
+const std::vector<Framework>& frameworks();
+/// Also knows the names of GPU builds, such as cupy-cuda12x.
+const Framework* framework_of(std::string_view package);
+
+/// As pip compares them: lower case, with dashes.
+std::string canonical_package_name(std::string_view name);
+
+}  // namespace triage

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/text.h"
+
+namespace triage {
+
+struct GpuModel {
+    std::string name;
+    int sm = 0;
+};
+
+/// The products that a name may mean, one per capability: none if it is unknown, several if it is ambiguous.
+/// Takes names as people type them and as drivers report them.
+std::vector<GpuModel> gpus_named(std::string_view name);
+Strings similar_gpu_names(std::string_view name);
+/// Four hex digits, of vendor 10de.
+std::optional<GpuModel> gpu_with_pci_id(std::string_view device_id);
+Strings all_gpu_names();
+
+/// Reads "8.9", "sm_89", "compute_90a" or "89"; zero for anything else.
+int parse_capability(std::string_view text);
+
+/// A name, capability or PCI id as given to --gpu. Throws a Failure that lists the choices or near names.
+GpuModel gpu_from_spec(std::string_view spec);
+
+}  // namespace triage

@@ -1,0 +1,163 @@
+#include "core/knowledge/libraries.h"
+
+#include <set>
+
+#include "core/base/containers.h"
+#include "core/base/embedded.h"
+#include "core/base/paths.h"
+
+namespace triage {
+namespace {
+
+struct KnownLibrary {
+    Strings stems;
+    LibraryFamily family = LibraryFamily::other;
+    KernelChoice choice = KernelChoice::every_module;
+    std::string pip_package;
+    std::optional<std::int64_t> cuda_offset;
+    Strings symbol_prefixes;
+};
+
+const KnownLibrary& known(std::string_view name) {
+    static const KnownLibrary unknown;
+    static const auto table = [] {
+        std::vector<KnownLibrary> rows;
+        for (const Strings& row : embedded_table("libraries", 6)) {
+            rows.push_back({words(row[0]), enum_named<LibraryFamily>(row[1]).value_or(LibraryFamily::other),
+                            enum_named<KernelChoice>(row[2]).value_or(KernelChoice::every_module), row[3],
+                            parse_integer(row[4]), words(row[5])});
+        }
+        return rows;
+    }();
+    const std::string stem = library_stem(name);
+    const KnownLibrary* row = find_first(table, [&stem](const KnownLibrary& entry) { return glob_match_any(entry.stems, stem); });
+    return row != nullptr ? *row : unknown;
+}
+
+/// Where "64_12" or "_120_0" starts in the name of a DLL.
+std::size_t windows_suffix(std::string_view base) {
+    std::size_t start = base.find_last_not_of("0123456789_") + 1;
+    if (const std::size_t bits = base.find("64", start); bits == start && (base.size() == bits + 2 || base[bits + 2] == '_'))
+        return start;
+    start = base.find('_', start);
+    return start == std::string_view::npos ? base.size() : start;
+}
+
+std::set<std::string, std::less<>> word_set(std::string_view table) {
+    std::set<std::string, std::less<>> names;
+    for (const Strings& row : embedded_table(table, 1)) {
+        for (std::string& name : words(row[0]))
+            names.insert(std::move(name));
+    }
+    return names;
+}
+
+}  // namespace
+
+std::string library_stem(std::string_view name) {
+    const std::string file = lower(paths::name(name));
+    std::string_view stem = before(file, ".");
+    if (stem.starts_with("lib"))
+        stem.remove_prefix(3);
+    // auditwheel and delvewheel append a hash.
+    const std::size_t dash = stem.rfind('-');
+    if (dash != std::string_view::npos && stem.size() - dash > 8 && stem.find_first_not_of("0123456789abcdef", dash + 1) == std::string_view::npos)
+        stem = stem.substr(0, dash);
+    return std::string(file.ends_with(".dll") ? stem.substr(0, windows_suffix(stem)) : stem);
+}
+
+Version version_in_name(std::string_view name) {
+    const std::string file = lower(paths::name(name));
+    if (!file.ends_with(".dll"))
+        return Version(after(file, ".so."));
+    const std::string_view base = before(file, ".");
+    const Version number(after(base.substr(windows_suffix(base)), "_"));
+    return number.first() >= 40 ? Version(number.first() / 10, number.first() % 10) : number;
+}
+
+LibraryFamily library_family(std::string_view name) {
+    return known(name).family;
+}
+
+KernelChoice kernel_choice(std::string_view name) {
+    return known(name).choice;
+}
+
+bool is_cuda_library(std::string_view name) {
+    const LibraryFamily family = library_family(name);
+    return family == LibraryFamily::runtime || family == LibraryFamily::toolkit || family == LibraryFamily::cudnn;
+}
+
+int cuda_major_of(std::string_view name) {
+    const auto offset = known(name).cuda_offset;
+    const Version version = version_in_name(name);
+    return offset && version && version.first() < 100 ? version.first() + static_cast<int>(*offset) : 0;
+}
+
+std::string pip_package_of(std::string_view name) {
+    return known(name).pip_package;
+}
+
+std::size_t symbol_affinity(std::string_view symbol, std::string_view library) {
+    std::size_t best = 0;
+    for (const std::string& prefix : known(library).symbol_prefixes) {
+        // "cu" must not claim curl_easy_init.
+        const bool ends_word = symbol.size() > prefix.size() && (prefix.starts_with("_Z") || lower(symbol[prefix.size()]) != symbol[prefix.size()]);
+        if (symbol.starts_with(prefix) && ends_word)
+            best = std::max(best, prefix.size());
+    }
+    return best;
+}
+
+Version runtime_release_with(const std::function<bool(const std::string&)>& has_function) {
+    static const auto releases = embedded_table("cuda_symbols", 2);
+    for (auto row = releases.rbegin(); row != releases.rend(); ++row) {
+        Strings functions = words((*row)[1]);
+        std::erase_if(functions, [](const std::string& name) { return !name.starts_with("cuda") || contains(name, "_"); });
+        functions.resize(std::min<std::size_t>(functions.size(), 3));
+        if (any_of(functions, has_function))
+            return Version((*row)[0]);
+    }
+    return {};
+}
+
+std::vector<RuntimeLoad> runtime_loads(std::string_view name, const Version& version, Platform platform) {
+    static const auto table = embedded_table("runtime_loads", 5);
+    const std::string stem = library_stem(name);
+    const std::string major = std::to_string(version.first());
+    std::vector<RuntimeLoad> loads;
+    for (const Strings& row : table) {
+        if (!contains(row[0], stem) || !has(words(row[0]), stem) || (!row[1].empty() && row[1] != major))
+            continue;
+        for (std::string loaded : words(row[platform == Platform::windows ? 3 : 2])) {
+            if (contains(loaded, "{") && version.count() < 2)
+                continue;
+            for (const auto& [field, value] : Values{{"{major}", major}, {"{version}", version.text()}, {"{release}", version.release().text()},
+                                                     {"{digits}", major + std::to_string(version.second())}})
+                loaded = replace_all(loaded, field, value);
+            loads.push_back({loaded, enum_named<RuntimeNeed>(row[4]).value_or(RuntimeNeed::always)});
+        }
+    }
+    return loads;
+}
+
+bool is_windows_dll(std::string_view name) {
+    static const auto names = word_set("windows_dlls");
+    return names.contains(name) || is_known_dll(name);
+}
+
+bool is_known_dll(std::string_view name) {
+    static const auto names = word_set("known_dlls");
+    return name.ends_with(".dll") && names.contains(name.substr(0, name.size() - 4));
+}
+
+Strings likely_folder_patterns(Platform platform, std::string_view what) {
+    Strings patterns;
+    for (const Strings& row : embedded_table("likely_folders", 3)) {
+        if (row[0] == (platform == Platform::windows ? "windows" : "linux") && row[1] == what)
+            patterns.push_back(row[2]);
+    }
+    return patterns;
+}
+
+}  // namespace triage

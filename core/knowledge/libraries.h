@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/enum_names.h"
+#include "core/base/failure.h"
+#include "core/base/version.h"
+#include "core/model/gpu_code.h"
+
+namespace triage {
+
+/// `optional` libraries serve features that programs work without.
+TRIAGE_ENUM(LibraryFamily, other, runtime, driver, toolkit, cudnn, framework, optional, gpu_loader, redistributable, system)
+/// Which of a library's modules decide whether it supports a GPU; see tables/libraries.tsv.
+TRIAGE_ENUM(KernelChoice, every_module, general, feature, main, hidden)
+TRIAGE_ENUM(RuntimeNeed, always, feature, if_present, beside)
+
+/// "cublaslt" for libcublasLt.so.13, cublasLt64_13.dll and libcublasLt-1a2b3c4d.so.13.
+std::string library_stem(std::string_view name);
+/// The version in a file name: 11.0 for libcudart.so.11.0 and cudart64_110.dll.
+Version version_in_name(std::string_view name);
+
+LibraryFamily library_family(std::string_view name);
+KernelChoice kernel_choice(std::string_view name);
+inline bool is_cuda_runtime(std::string_view name) { return library_family(name) == LibraryFamily::runtime; }
+inline bool is_driver_library(std::string_view name) { return library_family(name) == LibraryFamily::driver; }
+/// The runtime, cuDNN or another of NVIDIA's libraries that come with a toolkit or a wheel.
+bool is_cuda_library(std::string_view name);
+/// Zero if the name does not tell.
+int cuda_major_of(std::string_view name);
+/// Without its -cu12 suffix.
+std::string pip_package_of(std::string_view name);
+/// How well a symbol's name says that it belongs to a library: the length of the matching prefix.
+std::size_t symbol_affinity(std::string_view symbol, std::string_view library);
+
+/// The newest CUDA runtime of which `has_function` knows a function.
+Version runtime_release_with(const std::function<bool(const std::string&)>& has_function);
+
+struct RuntimeLoad {
+    std::string name;
+    RuntimeNeed need = RuntimeNeed::always;
+};
+
+std::vector<RuntimeLoad> runtime_loads(std::string_view name, const Version& version, Platform platform);
+
+/// Both take names in lower case.
+bool is_windows_dll(std::string_view name);
+bool is_known_dll(std::string_view name);
+
+/// Patterns of tables/likely_folders.tsv; `what` is toolkit, libraries or python.
+Strings likely_folder_patterns(Platform platform, std::string_view what);
+
+}  // namespace triage

@@ -1,0 +1,137 @@
+#include <algorithm>
+
+#include "core/base/containers.h"
+#include "core/base/paths.h"
+#include "core/loader/linux_loader.h"
+
+namespace triage {
+namespace {
+
+bool is_python_api(std::string_view symbol) {
+    return symbol.starts_with("Py") || symbol.starts_with("_Py");
+}
+
+bool defines(const Binary* binary, const ElfImport& import) {
+    return binary != nullptr && binary->elf && binary->elf->symbols.defines(import);
+}
+
+}  // namespace
+
+/// Returns the versions that are missing, whose symbols then need no fault of their own.
+Strings LinuxLoader::check_versions(int object) {
+    Strings missing;
+    std::map<int, std::size_t> fault_of_provider;
+    for (const SymbolVersion& version : elf_of(object).symbols.versions) {
+        const auto provider = version.file.empty() || version.weak ? std::nullopt : known(version.file);
+        if (!provider || *provider == root || binary_of(*provider) == nullptr)
+            continue;
+        const DynamicSymbols& symbols = elf_of(*provider).symbols;
+        if (!symbols.defines_any_version() || symbols.defines_version(version.name))
+            continue;
+        if (fault_of_provider.try_emplace(*provider, load_.faults.size()).second)
+            add_fault(FaultKind::version, *provider, object);
+        load_.faults[fault_of_provider[*provider]].symbols.emplace_back(version.name);
+        missing.emplace_back(version.name);
+    }
+    return missing;
+}
+
+/// Nearly every symbol comes from a direct dependency, so asking those first keeps the work linear.
+std::vector<const ElfImport*> LinuxLoader::unbound_by_own_needs(int object) {
+    std::vector<const Binary*> key{binary_of(object)};
+    for (const Edge& edge : needs_of(object)) {
+        if (edge.kind == EdgeKind::needed && binary_of(edge.library) != nullptr)
+            key.push_back(binary_of(edge.library));
+    }
+    if (setting_.memo != nullptr) {
+        const std::lock_guard lock(setting_.memo->mutex);
+        if (const auto found = setting_.memo->unbound.find(key); found != setting_.memo->unbound.end())
+            return found->second;
+    }
+    std::vector<const ElfImport*> unbound;
+    std::vector<const Binary*> providers(key.begin() + 1, key.end());
+    for (const ElfImport& import : elf_of(object).symbols.imports()) {
+        const auto provider = std::find_if(providers.begin(), providers.end(), [&](const Binary* binary) { return defines(binary, import); });
+        if (provider == providers.end())
+            unbound.push_back(&import);
+        else
+            std::rotate(providers.begin(), provider, provider + 1);
+    }
+    if (setting_.memo != nullptr) {
+        const std::lock_guard lock(setting_.memo->mutex);
+        setting_.memo->unbound.emplace(std::move(key), unbound);
+    }
+    return unbound;
+}
+
+bool LinuxLoader::bound_in_scope(const ElfImport& import, int object) {
+    ElfImport wanted = import;
+    if (!musl_loader_.empty())
+        wanted.version = nullptr;
+    for (int other = root; other < library_count() && edge_of(other) <= edge_of(object); ++other) {
+        if (other != object && defines(binary_of(other), wanted))
+            return true;
+    }
+    return false;
+}
+
+/// A library may use whatever the program that loads it has loaded before.
+bool LinuxLoader::bound_by_host(const ElfImport& import) {
+    if (is_python_api(import.name))
+        return true;
+    if (!host_libraries_) {
+        std::vector<BinaryPtr>& libraries = host_libraries_.emplace(1, files_.open(setting_.host_program));
+        for (const char* name : {"libc.so.6", "libm.so.6", "libpthread.so.0", "libdl.so.2", "librt.so.1", "libgcc_s.so.1"}) {
+            for (const Candidate& place : candidates(name, root))
+                libraries.push_back(files_.open(place.path));
+        }
+        std::vector<const LibraryIndex*> indices = setting_.bundled;
+        append(indices, {setting_.loaded_earlier, setting_.same_archive});
+        for (const LibraryIndex* index : indices) {
+            for (const auto& [name, path] : index != nullptr ? *index : LibraryIndex()) {
+                // Another copy of a library that is loaded would be the wrong one to ask.
+                if (!known(name) && files_.open(path) != load_.binary)
+                    libraries.push_back(files_.open(path));
+            }
+        }
+    }
+    return any_of(*host_libraries_, [&](const BinaryPtr& binary) { return defines(binary.get(), import); });
+}
+
+void LinuxLoader::add_symbol_fault(const ElfImport& import, int object, std::map<std::string, std::size_t>& by_library) {
+    const std::string file(import.version != nullptr ? import.version->file : "");
+    const int provider = known(file).value_or(root);
+    const bool lazy = musl_loader_.empty() && !setting_.python && variable("LD_BIND_NOW").empty() &&
+                      std::binary_search(binary_of(object)->lazy_symbols.begin(), binary_of(object)->lazy_symbols.end(), import.index);
+    if (by_library.try_emplace(file, load_.faults.size()).second) {
+        LoadFault& fault = add_fault(FaultKind::symbol, provider, object);
+        fault.lazy = true;
+        fault.host_may_supply = provider == root && !elf_.is_program();
+    }
+    LoadFault& fault = load_.faults[by_library[file]];
+    fault.symbols.emplace_back(import.name);
+    fault.lazy = fault.lazy && lazy;
+}
+
+void LinuxLoader::check_symbols() {
+    for (int object = root; object < library_count(); ++object) {
+        if (binary_of(object) == nullptr)
+            continue;
+        const Strings missing_versions = musl_loader_.empty() ? check_versions(object) : Strings();
+        const std::vector<const ElfImport*> unbound = unbound_by_own_needs(object);
+        // A library that was not seen could hold any symbol that names no other.
+        const bool all_seen = unbound.empty() || all_of(load_.libraries, [&](const Library& other) {
+            return other.status == LibraryStatus::found || other.edge > edge_of(object) ||
+                   (other.edge == EdgeKind::inferred && is_driver_library(other.name));
+        });
+        std::map<std::string, std::size_t> by_library;
+        for (const ElfImport* import : unbound) {
+            const auto provider = import->version != nullptr ? known(import->version->file) : std::nullopt;
+            const bool decidable = provider ? binary_of(*provider) != nullptr && !has(missing_versions, import->version->name) : all_seen;
+            if (decidable && !bound_in_scope(*import, object) && (provider || elf_.is_program() || !bound_by_host(*import)))
+                add_symbol_fault(*import, object, by_library);
+        }
+    }
+}
+
+}  // namespace triage

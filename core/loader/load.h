@@ -1,0 +1,70 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "core/loader/file_system.h"
+#include "core/model/files.h"
+
+namespace triage {
+
+/// Library names (on Windows, in lower case) to host paths.
+using LibraryIndex = std::multimap<std::string, std::string, std::less<>>;
+
+/// Remembers which of a file's symbols its own dependencies lack, as many loads share most of their libraries.
+struct BindingMemo {
+    std::mutex mutex;
+    std::map<std::vector<const Binary*>, std::vector<const ElfImport*>> unbound;
+};
+
+/// Everything besides files that decides a load. What the pointers name must outlive it.
+struct LoadSetting {
+    Values environment;
+    std::string current_folder;
+    Strings hardware_levels;
+    bool driver_assumed = false;
+    bool foreign = false;      ///< No Linux of the file's kind is at hand, so its system libraries cannot be seen.
+    Strings known_dlls;        ///< Empty for those of Windows 10.
+    bool safe_dll_search = true;
+
+    /// The program that loads this library, where that is known.
+    std::string host_program;
+    bool python = false;
+    bool ignores_path = false;  ///< As Python does from 3.8.
+    Strings added_folders;      ///< Searched as if added by the host: os.add_dll_directory, or a launcher's path.
+    const LibraryIndex* loaded_earlier = nullptr;  ///< Wins without a search.
+    const LibraryIndex* same_archive = nullptr;    ///< Beats the system's copies.
+    std::vector<const LibraryIndex*> bundled;      ///< The last resort: the host may have loaded these.
+    /// Who will supply a library once the package is installed.
+    std::function<Supplier(const std::string&)> promised = [](const std::string&) { return Supplier::nobody; };
+
+    // For experiments.
+    std::string removed_file;
+    std::pair<std::string, std::string> added_file;  ///< A path, and the file copied there.
+
+    BindingMemo* memo = nullptr;
+};
+
+struct Load {
+    std::string path;
+    BinaryPtr binary;
+    bool system_seen = true;
+    std::vector<Edge> needs;
+    std::vector<Library> libraries;
+    std::vector<BinaryPtr> binaries;  ///< Beside `libraries`; null where none was found.
+    std::vector<bool> optional;       ///< Beside `libraries`: reached only through a feature that few use.
+    std::vector<LoadFault> faults;
+
+    Platform platform() const { return binary->pe ? Platform::windows : Platform::gnu_linux; }
+};
+
+/// What the file's own system would load for it, and what would go wrong.
+Load simulate_load(FileSystem& files, const std::string& path, const BinaryPtr& binary, const LoadSetting& setting);
+
+/// The version of one copy, from its contents or the name that its link leads to.
+std::string library_version(FileSystem& files, const std::string& path, const Binary* binary);
+
+}  // namespace triage

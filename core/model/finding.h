@@ -1,0 +1,68 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/base/enum_names.h"
+#include "core/base/failure.h"
+#include "core/base/shell.h"
+
+namespace triage {
+
+/// A sentence by its catalogue key. Inside a finding it may also use the finding's values.
+struct Message {
+    std::string key;
+    Values values;
+    std::string text;  ///< Filled in for display. Kept from a saved report if the key is no longer known.
+
+    explicit operator bool() const { return !key.empty(); }
+};
+
+TRIAGE_ENUM(Severity, error, warning, info)
+TRIAGE_ENUM(Confidence, measured, derived, suspected)
+
+struct Command {
+    Shell shell = Shell::any;
+    std::string text;
+};
+
+struct Evidence {
+    Message message;
+    int line = 0;         ///< Of the log, from 1.
+    std::string library;  ///< Name of the tree node.
+    std::string device;
+};
+
+struct Fix {
+    Message action;
+    std::vector<Command> commands;  ///< The same step in each of the target's shells.
+    Message side_effect;
+    bool simulated = false;  ///< The load was simulated again with this change, and passed.
+    Values environment;      ///< The variables after the change, where that is all it takes.
+};
+
+struct Finding {
+    std::string id;
+    Severity severity = Severity::error;
+    Confidence confidence = Confidence::derived;
+    std::string title;  ///< Title and cause are the catalogue's for the id and values.reason.
+    std::string cause;
+    Values values;
+    std::vector<Evidence> evidence;
+    std::vector<Message> remarks;  ///< Red herrings, and what will fail next.
+    std::vector<Fix> fixes;        ///< The first is recommended.
+    Fix verify;
+    int count = 1;  ///< How often this was seen.
+    std::vector<Finding> consequences;
+};
+
+TRIAGE_ENUM(CheckState, passed, failed, skipped, crashed)
+
+/// Something that was looked at, or could not be.
+struct Check {
+    Message subject;
+    CheckState state = CheckState::passed;
+    Message reason;
+};
+
+}  // namespace triage

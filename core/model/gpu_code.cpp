@@ -1,0 +1,26 @@
+#include "core/model/gpu_code.h"
+
+namespace triage {
+
+std::string capability_text(int sm) {
+    return std::to_string(sm / 10) + "." + std::to_string(sm % 10);
+}
+
+std::string sm_name(int sm) {
+    return "sm_" + std::to_string(sm);
+}
+
+std::string Image::name() const {
+    static const Strings prefixes{"sm_", "compute_", "lto_", "other_"};
+    static const Strings suffixes{"", "a", "f"};
+    return prefixes.at(static_cast<std::size_t>(kind)) + std::to_string(sm) +
+           suffixes.at(static_cast<std::size_t>(reach));
+}
+
+std::string Target::label() const {
+    if (sm == 0)
+        return name;
+    return name.empty() ? sm_name(sm) : name + " (" + sm_name(sm) + ")";
+}
+
+}  // namespace triage

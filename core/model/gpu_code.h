@@ -1,0 +1,111 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/base/enum_names.h"
+#include "core/base/text.h"
+
+namespace triage {
+
+/// Compute capabilities are whole numbers as in nvcc's names: 89 is 8.9 and 120 is 12.0. Zero is unknown.
+std::string capability_text(int sm);
+std::string sm_name(int sm);
+
+TRIAGE_ENUM(ImageKind, cubin, ptx, lto, other)
+/// `exact` is nvcc's `a` suffix and `family` its `f`.
+TRIAGE_ENUM(Reach, portable, exact, family)
+
+/// One entry of a fatbin: the code for one architecture.
+struct Image {
+    ImageKind kind = ImageKind::cubin;
+    int sm = 0;
+    Reach reach = Reach::portable;
+    int ptx_version = 0;  ///< 78 is PTX ISA 7.8.
+    bool zstd = false;
+
+    /// "sm_90a", "compute_70", "lto_90".
+    std::string name() const;
+    auto operator<=>(const Image&) const = default;
+};
+
+struct Extent {
+    std::uint64_t offset = 0;
+    std::uint64_t size = 0;
+};
+
+/// `relocatable` modules are the input of a device link, and a `linked` one is its output.
+TRIAGE_ENUM(ModuleRole, plain, linked, relocatable)
+
+/// The modules of a file that hold the same set of images, and so share every verdict.
+struct ModuleGroup {
+    std::vector<Image> images;
+    ModuleRole role = ModuleRole::plain;
+    bool empty = false;  ///< Link stubs, without kernel or variable.
+    int count = 0;
+    Strings kernels;              ///< Demangled; read only when asked for.
+    std::vector<Extent> extents;  ///< Not saved.
+};
+
+struct GpuCode {
+    std::map<std::string, int> images;
+    std::vector<ModuleGroup> groups;
+    std::string toolkit;         ///< The CUDA release that built it, if it says.
+    std::string static_runtime;  ///< The release of the CUDA runtime linked into it, if any.
+};
+
+/// From best to worst.
+TRIAGE_ENUM(Result, no_gpu_code, native, jit, unknown, partial, ptx_too_new, none)
+
+TRIAGE_ENUM(Platform, unknown, gnu_linux, windows)
+
+/// A GPU and driver to judge for, whether probed, typed, saved or read from a log.
+struct Target {
+    std::string name;
+    int sm = 0;
+    std::string driver;  ///< Empty when it is taken to be new enough.
+    std::string cuda;    ///< The newest CUDA release that the driver supports.
+    Platform platform = Platform::unknown;
+    bool local = false;
+    std::string source;  ///< The saved report that it came from.
+
+    /// "Tesla P40 (sm_61)".
+    std::string label() const;
+};
+
+struct Verdict {
+    std::string gpu;  ///< "6.1".
+    std::string target;
+    Result result = Result::no_gpu_code;
+    Result overall = Result::no_gpu_code;
+    bool measured = false;
+};
+
+/// What the real driver said to each module of one group.
+struct GroupTrial {
+    int group = 0;
+    int sm = 0;
+    int predicted = 0;
+    std::map<std::string, int> codes;  ///< Driver result to number of modules.
+    int untried = 0;
+};
+
+/// A file with GPU code, once however many checked files load it: a row of the grid.
+struct GpuLibrary {
+    std::string path;
+    Strings other_paths;
+    std::string name;  ///< SONAME or file name.
+    std::string package;
+    GpuCode code;
+    bool unreadable = false;  ///< Packed or damaged, so there may be code that was not seen.
+    bool optional = false;    ///< Loaded only for a feature that few use.
+    std::vector<Verdict> verdicts;
+    std::map<std::string, Result> generations;
+    std::string oldest_driver;
+    std::vector<GroupTrial> trials;
+};
+
+}  // namespace triage

@@ -1,0 +1,94 @@
+#pragma once
+
+// Which members of each type are saved. A member's name is its JSON name, and scripts rely on those.
+
+#include <concepts>
+#include <nlohmann/json.hpp>
+#include <type_traits>
+
+#include "core/model/probe_messages.h"
+#include "core/model/report.h"
+
+#define TRIAGE_VISIT(member) visit(#member, self.member);
+#define TRIAGE_FIELDS(Type, ...)                                                \
+    template <class Self, class Visit>                                          \
+    requires std::same_as<std::remove_const_t<Self>, Type>                      \
+    void for_each_field(Self& self, const Visit& visit) {                       \
+        NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(TRIAGE_VISIT, __VA_ARGS__))    \
+    }
+
+namespace triage {
+
+TRIAGE_FIELDS(Message, key, values, text)
+TRIAGE_FIELDS(Command, shell, text)
+TRIAGE_FIELDS(Evidence, message, line, library, device)
+TRIAGE_FIELDS(Fix, action, commands, side_effect, simulated, environment)
+TRIAGE_FIELDS(Finding, id, severity, confidence, title, cause, values, evidence, remarks, fixes, verify, count,
+              consequences)
+TRIAGE_FIELDS(Check, subject, state, reason)
+
+TRIAGE_FIELDS(Image, kind, sm, reach, ptx_version, zstd)
+TRIAGE_FIELDS(Extent, offset, size)
+TRIAGE_FIELDS(ModuleGroup, images, role, empty, count, kernels)
+TRIAGE_FIELDS(GpuCode, images, groups, toolkit, static_runtime)
+TRIAGE_FIELDS(Target, name, sm, driver, cuda, platform, local, source)
+TRIAGE_FIELDS(Verdict, gpu, target, result, overall, measured)
+TRIAGE_FIELDS(GroupTrial, group, sm, predicted, codes, untried)
+TRIAGE_FIELDS(GpuLibrary, path, other_paths, name, package, code, unreadable, optional, verdicts, generations, oldest_driver, trials)
+
+TRIAGE_FIELDS(Attempt, folder, rule, outcome, version)
+TRIAGE_FIELDS(Edge, library, kind)
+TRIAGE_FIELDS(Library, name, path, status, edge, supplier, version, origin, parent, needs, search)
+TRIAGE_FIELDS(Copy, path, version, origin, rule, suffices)
+TRIAGE_FIELDS(Remedy, kind, variable, subject, destination, value)
+TRIAGE_FIELDS(LoadFault, kind, library, path, version, origin, rule, importer, symbols, detail, edge, lazy, optional,
+              host_may_supply, copies, remedy)
+TRIAGE_FIELDS(Damage, part, offset)
+TRIAGE_FIELDS(FileReport, path, name, version, format, machine, role, package, packer, damage, system_seen, needs, libraries, faults,
+              gpu_code, verdicts)
+TRIAGE_FIELDS(Package, name, version, installer, python, platform, machine, cpu_only, built_cuda, built_cudnn,
+              loads_cuda, loads_cudnn, cudnn_path, bundled_cudnn_path, bundles_cuda, verdicts)
+
+TRIAGE_FIELDS(Trial, name, outcome, code, step, log, images, expected)
+TRIAGE_FIELDS(Device, api, name, index, sm, vendor, platform, driver, uuid, pci_address, is_gpu, usable, memory_bytes,
+              free_bytes, shared_bytes, shared_max_bytes, work_group, work_group_measured, compute_mode, mig, link,
+              upload_gb_per_s, download_gb_per_s, kernel, grid)
+TRIAGE_FIELDS(ProbeRun, name, ending, step, detail, output)
+TRIAGE_FIELDS(PciCard, address, id, name, sm, kernel_driver)
+TRIAGE_FIELDS(DriverLibrary, tried, loaded, path, load_error, missing_entry, init_code, version, cuda)
+TRIAGE_FIELDS(Toolkit, path, version, nvcc, runtime_path, nvrtc_path, active, runtime, nvrtc_targets)
+TRIAGE_FIELDS(OpenClDriver, library, registration, load_error, platforms)
+TRIAGE_FIELDS(CudnnPart, path, version)
+TRIAGE_FIELDS(Convolution, input, filter, padding, stride, dilation, groups, type, layout, direction, activation,
+              unfused, algorithm)
+TRIAGE_FIELDS(ConvolutionTrial, setup, change, outcome, code, status, step, algorithm, milliseconds, workspace_bytes,
+              error)
+TRIAGE_FIELDS(Cudnn, library, parts, start, trials)
+TRIAGE_FIELDS(Machine, inspected, platform, system, host, container, wsl, environment, cards, kernel_module, nouveau,
+              device_nodes, cuda, nvml, opencl, opencl_platforms, opencl_drivers, toolkits, cudnn_copies, cudnn, probes)
+TRIAGE_FIELDS(KernelUse, name, local_bytes)
+TRIAGE_FIELDS(KernelBuild, device, sm, limit_bytes, defines, code, log, kernels)
+TRIAGE_FIELDS(KernelSource, path, builds)
+
+TRIAGE_FIELDS(LogLine, number, text)
+TRIAGE_FIELDS(LogFact, name, values, line, order, count)
+TRIAGE_FIELDS(Log, line_count, errors, facts, excerpt, local_paths)
+
+TRIAGE_FIELDS(Difference, subject, first, second)
+TRIAGE_FIELDS(Report, format, version, kind, created, subjects, cancelled, status, summary, findings, checks, targets,
+              devices, files, gpu_libraries, packages, kernels, machine, log, differences)
+
+TRIAGE_FIELDS(ModuleBatch, path, extents, needs_jit)
+TRIAGE_FIELDS(ProbeRequest, task, library, trials, quick, toolkit, batches, sm, source, build_options, convolution)
+TRIAGE_FIELDS(ProbeAnswer, library, devices, platforms, toolkit, batches, builds, cudnn)
+
+template <class Type>
+concept Record = requires(Type& value) {
+    for_each_field(value, [](const char*, auto&) {});
+};
+template <class Type>
+concept Dictionary = requires {
+    typename Type::mapped_type;
+};
+
+}  // namespace triage

@@ -1,0 +1,197 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/base/failure.h"
+#include "core/model/gpu_code.h"
+
+namespace triage {
+
+TRIAGE_ENUM(Api, cuda, opencl)
+/// `refused` carries the API's code; `wrong` ran and gave wrong numbers.
+TRIAGE_ENUM(Outcome, skipped, passed, refused, wrong)
+
+struct Trial {
+    std::string name;  ///< "baseline", or the image that was tried.
+    Outcome outcome = Outcome::skipped;
+    int code = 0;
+    std::string step;  ///< The call that refused.
+    std::string log;
+    std::vector<Image> images;
+    int expected = 0;
+};
+
+struct Device {
+    Api api = Api::cuda;
+    std::string name;
+    int index = 0;
+    int sm = 0;
+    std::string vendor;
+    std::string platform;
+    std::string driver;
+    std::string uuid;
+    std::string pci_address;
+    bool is_gpu = true;
+    bool usable = true;  ///< False for a GPU that only NVML sees.
+    std::int64_t memory_bytes = 0;
+    std::int64_t free_bytes = 0;
+    std::int64_t shared_bytes = 0;  ///< Per block; OpenCL's local memory, as reported.
+    std::int64_t shared_max_bytes = 0;  ///< CUDA's opt-in maximum; for OpenCL, the most that really ran.
+    std::int64_t work_group = 0;
+    std::int64_t work_group_measured = 0;
+    int compute_mode = 0;
+    bool mig = false;
+    std::string link;
+    double upload_gb_per_s = 0;
+    double download_gb_per_s = 0;
+    Trial kernel;
+    std::vector<Trial> grid;
+};
+
+TRIAGE_ENUM(Ending, finished, crashed, timed_out, not_started, cancelled)
+
+/// How one probe child ended.
+struct ProbeRun {
+    std::string name;
+    Ending ending = Ending::finished;
+    std::string step;    ///< The last call that it announced.
+    std::string detail;  ///< The signal, exit status or time limit.
+    std::string output;  ///< What the driver printed.
+};
+
+struct PciCard {
+    std::string address;
+    std::string id;
+    std::string name;
+    int sm = 0;
+    std::string kernel_driver;
+};
+
+/// A vendor library as the probe found it.
+struct DriverLibrary {
+    bool tried = false;
+    bool loaded = false;
+    std::string path;
+    std::string load_error;
+    std::string missing_entry;
+    int init_code = 0;
+    std::string version;
+    std::string cuda;
+};
+
+struct Toolkit {
+    std::string path;
+    std::string version;
+    std::string nvcc;  ///< Path, if there is one.
+    std::string runtime_path;
+    std::string nvrtc_path;
+    bool active = false;  ///< First on PATH, or named by CUDA_HOME or CUDA_PATH.
+    Trial runtime;
+    std::vector<int> nvrtc_targets;
+};
+
+struct OpenClDriver {
+    std::string library;
+    std::string registration;  ///< The .icd file or registry key; empty if installed but not registered.
+    std::string load_error;
+    Strings platforms;
+};
+
+struct CudnnPart {
+    std::string path;
+    std::string version;
+};
+
+struct Convolution {
+    std::vector<int> input{2, 16, 14, 14};  ///< N, C, H, W.
+    std::vector<int> filter{16, 3, 3};      ///< K, R, S.
+    int padding = 1;
+    int stride = 1;
+    int dilation = 1;
+    int groups = 1;
+    std::string type = "float";
+    std::string layout = "nchw";
+    std::string direction = "forward";
+    std::string activation;  ///< Fused with a bias, unless empty.
+    bool unfused = false;    ///< Bias and activation as calls of their own.
+    int algorithm = -1;      ///< Any that works.
+
+    bool operator==(const Convolution&) const = default;
+};
+
+struct ConvolutionTrial {
+    Convolution setup;
+    std::string change;  ///< The one thing in which it differs from the user's set-up.
+    Outcome outcome = Outcome::skipped;
+    int code = 0;
+    std::string status;  ///< cuDNN's name for the code.
+    std::string step;
+    int algorithm = -1;
+    double milliseconds = 0;
+    std::int64_t workspace_bytes = 0;
+    double error = 0;  ///< Largest difference from the CPU reference, relative to the largest value.
+};
+
+struct Cudnn {
+    DriverLibrary library;
+    std::vector<CudnnPart> parts;
+    Trial start;
+    std::vector<ConvolutionTrial> trials;
+};
+
+TRIAGE_ENUM(DeviceNodes, not_checked, absent, denied, usable)
+
+struct Machine {
+    bool inspected = false;
+    Platform platform = Platform::unknown;
+    std::string system;
+    std::string host;
+    bool container = false;
+    bool wsl = false;
+    Values environment;  ///< Only the variables that steer GPU programs.
+    std::vector<PciCard> cards;
+    std::string kernel_module;
+    bool nouveau = false;
+    DeviceNodes device_nodes = DeviceNodes::not_checked;
+    DriverLibrary cuda;
+    DriverLibrary nvml;
+    DriverLibrary opencl;
+    Strings opencl_platforms;
+    std::vector<OpenClDriver> opencl_drivers;
+    std::vector<Toolkit> toolkits;
+    std::vector<CudnnPart> cudnn_copies;
+    Cudnn cudnn;
+    std::vector<ProbeRun> probes;
+
+    /// The NVIDIA driver's version, from the most reliable source that answered.
+    std::string driver() const {
+        if (!nvml.version.empty())
+            return nvml.version;
+        return kernel_module.empty() ? cuda.version : kernel_module;
+    }
+};
+
+struct KernelUse {
+    std::string name;
+    std::int64_t local_bytes = 0;
+};
+
+/// One build of an OpenCL source on one device.
+struct KernelBuild {
+    std::string device;
+    int sm = 0;
+    std::int64_t limit_bytes = 0;
+    Values defines;  ///< What an experiment changed; empty for the source as given.
+    int code = 0;
+    std::string log;
+    std::vector<KernelUse> kernels;
+};
+
+struct KernelSource {
+    std::string path;
+    std::vector<KernelBuild> builds;
+};
+
+}  // namespace triage

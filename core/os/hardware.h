@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/text.h"
+
+/// What the system says about GPUs without any vendor library being loaded.
+namespace triage::os {
+
+struct DisplayAdapter {
+    std::string address;
+    std::string device_id;  ///< Four hex digits.
+    std::string name;
+    std::string kernel_driver;
+};
+
+struct NvidiaState {
+    std::vector<DisplayAdapter> adapters;
+    std::string kernel_driver_version;
+    bool nouveau = false;
+    bool container = false;
+    bool wsl = false;
+    std::optional<bool> has_device_nodes;  ///< Nothing on systems that use none.
+    bool may_open_device_nodes = false;
+};
+
+NvidiaState nvidia_state();
+
+struct OpenClRegistration {
+    std::string library;
+    std::string source;
+};
+
+/// The drivers that the OpenCL loader would try.
+std::vector<OpenClRegistration> opencl_registrations();
+
+/// Of the running Windows, in lower case; empty elsewhere.
+Strings known_dlls();
+bool safe_dll_search();
+
+}  // namespace triage::os

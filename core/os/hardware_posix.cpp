@@ -1,0 +1,92 @@
+#include <unistd.h>
+
+#include "core/base/containers.h"
+#include "core/base/paths.h"
+#include "core/os/files.h"
+#include "core/os/hardware.h"
+#include "core/os/system.h"
+
+namespace triage::os {
+namespace {
+
+std::string line_of(const std::string& path) {
+    return std::string(trim(before(read_text(path, 4096).value_or(""), "\n")));
+}
+
+std::vector<DisplayAdapter> nvidia_adapters() {
+    const std::string bus = "/sys/bus/pci/devices/";
+    std::vector<DisplayAdapter> adapters;
+    for (const FolderEntry& entry : list_folder(bus).value_or(std::vector<FolderEntry>())) {
+        const std::string device = bus + entry.name;
+        if (line_of(device + "/vendor") != "0x10de" || !line_of(device + "/class").starts_with("0x03"))
+            continue;
+        adapters.push_back({.address = entry.name,
+                            .device_id = std::string(after(line_of(device + "/device"), "0x")),
+                            .kernel_driver = std::string(paths::name(link_target(device + "/driver").value_or("")))});
+    }
+    return adapters;
+}
+
+std::string kernel_module_version() {
+    for (const std::string& word : words(line_of("/proc/driver/nvidia/version"))) {
+        if (is_digit(word.front()) && contains(word, "."))
+            return word;
+    }
+    return line_of("/sys/module/nvidia/version");
+}
+
+bool in_container() {
+    const std::string groups = read_text("/proc/1/cgroup", 4096).value_or("");
+    return is_file("/.dockerenv") || is_file("/run/.containerenv") || is_folder("/.singularity.d") ||
+           contains(groups, "docker") || contains(groups, "kubepods") || !variable("KUBERNETES_SERVICE_HOST").empty();
+}
+
+}  // namespace
+
+NvidiaState nvidia_state() {
+    return {.adapters = nvidia_adapters(),
+            .kernel_driver_version = kernel_module_version(),
+            .nouveau = is_folder("/sys/module/nouveau"),
+            .container = in_container(),
+            .wsl = contains(lower(line_of("/proc/sys/kernel/osrelease")), "microsoft"),
+            .has_device_nodes = ::access("/dev/nvidiactl", F_OK) == 0,
+            .may_open_device_nodes = ::access("/dev/nvidiactl", R_OK | W_OK) == 0};
+}
+
+std::vector<OpenClRegistration> opencl_registrations() {
+    std::vector<OpenClRegistration> found;
+    for (const std::string& library : words(variable("OCL_ICD_FILENAMES"), ":"))
+        found.push_back({library, "OCL_ICD_FILENAMES"});
+
+    const auto add_file = [&found](const std::string& path) {
+        if (std::string library = line_of(path); !library.empty())
+            found.push_back({std::move(library), path});
+    };
+    std::string folder = variable("OPENCL_VENDOR_PATH");
+    if (folder.empty())
+        folder = "/etc/OpenCL/vendors";
+    // Besides a folder, ocl-icd takes one .icd file or one library here.
+    const std::string chosen = variable("OCL_ICD_VENDORS");
+    if (chosen.empty() || is_folder(chosen)) {
+        folder = chosen.empty() ? folder : chosen;
+        for (const FolderEntry& entry : list_folder(folder).value_or(std::vector<FolderEntry>())) {
+            if (entry.name.ends_with(".icd"))
+                add_file(paths::join(folder, entry.name));
+        }
+    } else if (chosen.ends_with(".icd")) {
+        add_file(is_file(chosen) ? chosen : paths::join(folder, chosen));
+    } else if (contains(chosen, ".so")) {
+        found.push_back({chosen, "OCL_ICD_VENDORS"});
+    }
+    return found;
+}
+
+Strings known_dlls() {
+    return {};
+}
+
+bool safe_dll_search() {
+    return true;
+}
+
+}  // namespace triage::os

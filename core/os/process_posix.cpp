@@ -1,0 +1,155 @@
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <system_error>
+#include <thread>
+
+#include "core/base/text.h"
+#include "core/os/descriptor_posix.h"
+#include "core/os/process.h"
+
+namespace triage::os {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
+constexpr int channel_descriptor = 3;
+
+struct Pipe {
+    Descriptor parent_end;
+    Descriptor child_end;
+
+    explicit Pipe(bool parent_writes) {
+        std::array<int, 2> ends{-1, -1};
+        if (::pipe2(ends.data(), O_CLOEXEC) != 0)
+            return;
+        parent_end = Descriptor(ends.at(parent_writes ? 1 : 0));
+        ::fcntl(parent_end.get(), F_SETFL, O_NONBLOCK);
+        // Above the numbers that the child's ends are moved to.
+        const Descriptor low(ends.at(parent_writes ? 0 : 1));
+        child_end = Descriptor(::fcntl(low.get(), F_DUPFD_CLOEXEC, channel_descriptor + 1));
+    }
+
+    /// What has arrived. Closes the pipe at its end.
+    std::string receive() {
+        std::string bytes(65536, '\0');
+        const ssize_t got = parent_end ? ::read(parent_end.get(), bytes.data(), bytes.size()) : -1;
+        if (got == 0)
+            parent_end.close();
+        bytes.resize(got > 0 ? static_cast<std::size_t>(got) : 0);
+        return bytes;
+    }
+
+    void send_some(std::string_view& bytes) {
+        const ssize_t written = parent_end ? ::write(parent_end.get(), bytes.data(), bytes.size()) : 0;
+        bytes.remove_prefix(written > 0 ? static_cast<std::size_t>(written) : 0);
+        if (bytes.empty() || (written < 0 && errno == EPIPE))
+            parent_end.close();
+    }
+};
+
+struct Child {
+    Pipe input{true};
+    Pipe output{false};
+    Pipe channel{false};
+    pid_t pid = 0;
+
+    /// Returns an errno value.
+    int start(const ChildOrder& order) {
+        posix_spawn_file_actions_t actions{};
+        posix_spawn_file_actions_init(&actions);
+        posix_spawn_file_actions_adddup2(&actions, input.child_end.get(), STDIN_FILENO);
+        posix_spawn_file_actions_adddup2(&actions, output.child_end.get(), STDOUT_FILENO);
+        posix_spawn_file_actions_adddup2(&actions, output.child_end.get(), STDERR_FILENO);
+        posix_spawn_file_actions_adddup2(&actions, channel.child_end.get(), channel_descriptor);
+        posix_spawnattr_t attributes{};
+        posix_spawnattr_init(&attributes);
+        posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+        Strings arguments{order.program, order.argument, std::to_string(channel_descriptor)};
+        const std::array<char*, 4> pointers{arguments[0].data(), arguments[1].data(), arguments[2].data(), nullptr};
+        const int error = ::posix_spawn(&pid, order.program.c_str(), &actions, &attributes, pointers.data(), environ);
+        posix_spawnattr_destroy(&attributes);
+        posix_spawn_file_actions_destroy(&actions);
+        for (Pipe* pipe : {&input, &output, &channel})
+            pipe->child_end.close();
+        return error;
+    }
+
+    void wait_for_news() const {
+        std::array<pollfd, 3> watched{pollfd{input.parent_end.get(), POLLOUT, 0},
+                                      pollfd{output.parent_end.get(), POLLIN, 0},
+                                      pollfd{channel.parent_end.get(), POLLIN, 0}};
+        ::poll(watched.data(), watched.size(), channel.parent_end ? 50 : 1);
+    }
+
+    bool has_died() const {
+        siginfo_t info{};
+        return ::waitid(P_PID, static_cast<id_t>(pid), &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+    }
+
+    /// A process stuck inside a driver cannot be killed, so even this wait ends.
+    std::string kill_and_reap() const {
+        ::kill(-pid, SIGKILL);
+        ::kill(pid, SIGKILL);
+        int status = 0;
+        for (const auto deadline = Clock::now() + 3s; ::waitpid(pid, &status, WNOHANG) == 0 && Clock::now() < deadline;)
+            std::this_thread::sleep_for(200us);
+        if (!WIFSIGNALED(status))
+            return "exit " + std::to_string(WEXITSTATUS(status));
+        for (const auto& [number, name] : {std::pair(SIGSEGV, "SIGSEGV"), {SIGABRT, "SIGABRT"}, {SIGBUS, "SIGBUS"},
+                                           {SIGILL, "SIGILL"}, {SIGFPE, "SIGFPE"}, {SIGKILL, "SIGKILL"}}) {
+            if (WTERMSIG(status) == number)
+                return name;
+        }
+        return "signal " + std::to_string(WTERMSIG(status));
+    }
+};
+
+}  // namespace
+
+ChildEnd run_child(const ChildOrder& order, const Progress& progress) {
+    Child child;
+    if (const int error = child.start(order); error != 0)
+        return {.kind = ChildEnd::Kind::not_started, .detail = std::generic_category().message(error)};
+
+    ChildEnd end;
+    std::string_view unsent = order.input;
+    for (auto last_heard = Clock::now(); end.kind == ChildEnd::Kind::dismissed;) {
+        child.wait_for_news();
+        const bool died = child.has_died();
+        child.input.send_some(unsent);
+        end.output += child.output.receive().substr(0, most_child_output - end.output.size());
+        const std::string news = child.channel.receive();
+        if (!news.empty() && !order.listen(news))
+            break;
+        if (progress.cancelled())
+            end.kind = ChildEnd::Kind::cancelled;
+        else if (!news.empty())
+            last_heard = Clock::now();
+        else if (died)
+            end.kind = ChildEnd::Kind::died;
+        else if (Clock::now() - last_heard > order.longest_silence)
+            end.kind = ChildEnd::Kind::silent;
+    }
+    end.detail = child.kill_and_reap();
+    return end;
+}
+
+ParentChannel::ParentChannel(const std::string& name) : handle_(to_int(name)) {
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    ::fcntl(static_cast<int>(handle_), F_SETFD, FD_CLOEXEC);
+    const rlimit no_core_file{0, 0};
+    ::setrlimit(RLIMIT_CORE, &no_core_file);
+}
+
+void ParentChannel::send(std::string_view bytes) const {
+    write_all(static_cast<int>(handle_), bytes);
+}
+
+}  // namespace triage::os

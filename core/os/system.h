@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "core/base/failure.h"
+#include "core/base/text.h"
+
+namespace triage::os {
+
+#ifdef _WIN32
+inline constexpr bool is_windows = true;
+#else
+inline constexpr bool is_windows = false;
+#endif
+
+/// Keeps this process alive on a closed pipe, and on Windows keeps the current folder out of DLL searches.
+void prepare_process();
+/// Calls `handler`, which must be safe in a signal handler, on Ctrl+C or a request to terminate.
+void on_interrupt(void (*handler)());
+Strings arguments(int count, char** values);
+
+/// On Windows the names are in upper case.
+Values environment();
+std::string variable(std::string_view name);
+std::string executable_path();
+std::string home_folder();
+std::string user_name();
+std::string host_name();
+/// "Debian GNU/Linux 12 (bookworm), Linux 6.1.0 x86_64".
+std::string system_description();
+/// "zh_CN.UTF-8", "en-US".
+std::string locale_name();
+/// UTC, as in ISO 8601.
+std::string current_time();
+std::string unique_suffix();
+/// The glibc-hwcaps subfolders that this processor can use, best first.
+Strings hardware_levels();
+
+enum class Stream { output, error };
+
+/// Columns of the terminal behind the stream; zero if it is not one.
+int terminal_width(Stream stream);
+/// False if the text was lost for another reason than a reader that has left.
+bool write(Stream stream, std::string_view text);
+
+}  // namespace triage::os

@@ -1,0 +1,117 @@
+#include <sys/ioctl.h>
+#include <sys/utsname.h>
+
+#include <csignal>
+
+#include "core/os/descriptor_posix.h"
+#include "core/os/files.h"
+#include "core/os/system.h"
+
+namespace triage::os {
+namespace {
+
+void (*interrupt_handler)() = nullptr;
+
+int descriptor_of(Stream stream) {
+    return stream == Stream::output ? STDOUT_FILENO : STDERR_FILENO;
+}
+
+utsname kernel() {
+    utsname names{};
+    ::uname(&names);
+    return names;
+}
+
+std::string first_variable(const Strings& names) {
+    for (const std::string& name : names) {
+        if (std::string value = variable(name); !value.empty())
+            return value;
+    }
+    return {};
+}
+
+}  // namespace
+
+void prepare_process() {
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+    // A parent that ignores this signal would leave us no exit status to read.
+    std::signal(SIGCHLD, SIG_DFL);
+}
+
+void on_interrupt(void (*handler)()) {
+    interrupt_handler = handler;
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+        if (std::signal(signal, [](int) { interrupt_handler(); }) == SIG_IGN && signal == SIGHUP)
+            std::signal(signal, SIG_IGN);
+    }
+}
+
+Strings arguments(int count, char** values) {
+    return {values + (count > 0 ? 1 : 0), values + count};
+}
+
+Values environment() {
+    Values variables;
+    for (char** entry = environ; *entry != nullptr; ++entry)
+        variables.emplace(before(*entry, "="), after(*entry, "="));
+    return variables;
+}
+
+std::string executable_path() {
+    // When started as an argument of ld.so, /proc/self/exe is the loader.
+    std::string path = real_path("/proc/self/exe");
+    const bool is_us = !path.starts_with("/proc/") && !glob_match("*/ld-*.so*", path);
+    return is_us ? path : real_path(program_invocation_name);
+}
+
+std::string home_folder() {
+    return variable("HOME");
+}
+
+std::string user_name() {
+    return first_variable({"USER", "LOGNAME"});
+}
+
+std::string host_name() {
+    return kernel().nodename;
+}
+
+std::string system_description() {
+    const std::string release = "\n" + read_text("/etc/os-release").value_or("");
+    const std::string name = replace_all(before(after(release, "\nPRETTY_NAME="), "\n"), "\"", "");
+    const utsname names = kernel();
+    return (name.empty() ? "" : name + ", ") + join({names.sysname, names.release, names.machine}, " ");
+}
+
+std::string locale_name() {
+    const std::string locale = first_variable({"LC_ALL", "LC_MESSAGES", "LANG"});
+    const std::string preferred = variable("LANGUAGE");
+    return preferred.empty() || locale == "C" || locale == "POSIX" ? locale : preferred;
+}
+
+Strings hardware_levels() {
+    Strings levels;
+#if defined(__x86_64__)
+    if (__builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("popcnt"))
+        levels.emplace_back("x86-64-v2");
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("fma"))
+        levels.emplace_back("x86-64-v3");
+    if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
+        levels.emplace_back("x86-64-v4");
+#endif
+    return {levels.rbegin(), levels.rend()};
+}
+
+int terminal_width(Stream stream) {
+    if (::isatty(descriptor_of(stream)) == 0)
+        return 0;
+    winsize size{};
+    return ::ioctl(descriptor_of(stream), TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+bool write(Stream stream, std::string_view text) {
+    return write_all(descriptor_of(stream), text) || errno == EPIPE;
+}
+
+}  // namespace triage::os

@@ -1,0 +1,48 @@
+# Libraries are found by header and file, since their packages differ between distributions and release builds.
+add_library(dependencies INTERFACE)
+
+foreach(header IN ITEMS CL/cl_icd.h CLI/CLI.hpp archive.h fmt/format.h lz4.h nlohmann/json.hpp pugixml.hpp re2/re2.h zstd.h)
+    string(MAKE_C_IDENTIFIER INCLUDE_${header} variable)
+    find_path(${variable} ${header} REQUIRED)
+    target_include_directories(dependencies SYSTEM INTERFACE ${${variable}})
+endforeach()
+target_compile_definitions(dependencies INTERFACE FMT_HEADER_ONLY)
+
+set(libraries archive re2 pugixml zstd lz4)
+if(GPUTRIAGE_STATIC_RUNTIME)
+    list(APPEND libraries lzma bz2 z)
+    target_compile_definitions(dependencies INTERFACE LIBARCHIVE_STATIC)
+endif()
+foreach(name IN LISTS libraries)
+    find_library(LIBRARY_${name} ${name} REQUIRED)
+    target_link_libraries(dependencies INTERFACE ${LIBRARY_${name}})
+endforeach()
+
+find_package(Threads REQUIRED)
+target_link_libraries(dependencies INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
+
+if(GPUTRIAGE_WINDOW)
+    find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets)
+endif()
+if(GPUTRIAGE_TESTS)
+    find_package(Qt6 6.4 REQUIRED COMPONENTS Test)
+endif()
+
+# Only nvcc and the headers are used, so this also serves cross builds. Nothing links a toolkit library.
+set(NVCC "")
+if(GPUTRIAGE_USE_TOOLKIT AND NOT CMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit)
+    find_program(GPUTRIAGE_NVCC nvcc HINTS ${CUDAToolkit_ROOT} ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
+    if(GPUTRIAGE_NVCC)
+        # An nvcc that refuses this host's compiler counts as none.
+        execute_process(COMMAND ${GPUTRIAGE_NVCC} -ptx ${PROJECT_SOURCE_DIR}/resources/kernels/fill.cu -o ${PROJECT_BINARY_DIR}/nvcc-check.ptx
+            RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+        execute_process(COMMAND ${GPUTRIAGE_NVCC} --list-gpu-code OUTPUT_VARIABLE codes ERROR_QUIET)
+        string(REGEX MATCHALL "[0-9]+" NVCC_ARCHITECTURES "${codes}")
+        if(NOT failed AND NVCC_ARCHITECTURES)
+            file(REAL_PATH ${GPUTRIAGE_NVCC} NVCC)
+            cmake_path(GET NVCC PARENT_PATH TOOLKIT)
+            cmake_path(GET TOOLKIT PARENT_PATH TOOLKIT)
+        endif()
+    endif()
+endif()
+message(STATUS "nvcc for trial kernels and fixtures: ${NVCC}")
