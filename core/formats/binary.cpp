@@ -14,7 +14,7 @@ namespace {
 using namespace std::string_view_literals;
 
 bool is_archive(std::string_view start) {
-    constexpr std::initializer_list<std::string_view> magics{
+    const std::initializer_list<std::string_view> magics{
         "PK\3\4", "PK\5\6", "\x1F\x8B", "\3757zXZ\0"sv, "BZh", "\x28\xB5\x2F\xFD", "!<arch>\ndebian-binary"};
     return any_of(magics, [start](std::string_view magic) { return start.starts_with(magic); }) ||
            (start.size() > 262 && start.substr(257).starts_with("ustar"));

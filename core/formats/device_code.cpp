@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <memory>
+#include <utility>
 #if __has_include(<cxxabi.h>)
 #include <cxxabi.h>
 #endif

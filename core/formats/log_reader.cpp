@@ -8,6 +8,7 @@
 #include <set>
 
 #include "core/base/containers.h"
+#include "core/base/text.h"
 #include "core/base/unicode.h"
 #include "core/formats/log_text.h"
 #include "core/knowledge/log_patterns.h"

@@ -1,4 +1,5 @@
 #include <array>
+#include <bit>
 #include <chrono>
 
 #include "core/base/embedded.h"

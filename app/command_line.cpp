@@ -1,0 +1,153 @@
+#include "app/command_line.h"
+
+#include <CLI/CLI.hpp>
+
+#include "core/base/containers.h"
+#include "core/engine/session.h"
+
+namespace triage {
+namespace {
+
+std::vector<int> dimensions(const std::string& text) {
+    std::vector<int> numbers;
+    for (const std::string& word : words(lower(text), ",x "))
+        numbers.push_back(to_int(word));
+    return numbers;
+}
+
+class Parser {
+public:
+    explicit Parser(Language language) : language_(language), app_(help("program"), "gputriage") {
+        app_.set_version_flag("--version", "gputriage " + product_version());
+        app_.require_subcommand(0, 1);
+        // Options belong to the program, so they may stand before or after the command.
+        app_.fallthrough();
+        add_commands();
+        add_target_options();
+        add_output_options();
+    }
+
+    Invocation parse(const Strings& arguments) {
+        try {
+            app_.parse(Strings(arguments.rbegin(), arguments.rend()));
+        } catch (const CLI::CallForVersion& version) {
+            return {.reply = version.what() + std::string("\n")};
+        } catch (const CLI::Success&) {
+            return {.reply = app_.help() + (app_.get_subcommands().empty() ? "" : help("more-options") + "\n")};
+        } catch (const CLI::ParseError& error) {
+            throw Failure("error.usage", {{"cause", error.what()}});
+        }
+        finish();
+        return std::move(result_);
+    }
+
+private:
+    std::string help(const std::string& key) const { return say(language_, "help." + key); }
+
+    CLI::App* add_command(const char* name, ReportKind kind) {
+        return app_.add_subcommand(name, help(name))->callback([this, kind] { request_.kind = kind; });
+    }
+
+    /// Each use takes one value, so that paths may follow.
+    void add_repeatable(CLI::App* command, const std::string& name, Strings& values, const char* type) {
+        command->add_option(name, values, help(name.substr(name.rfind('-') + 1)))->type_name(type)->allow_extra_args(false);
+    }
+
+    void add_commands() {
+        add_command("inspect", ReportKind::inspect);
+        app_.add_flag("--quick", request_.quick, help("quick"));
+        app_.add_option("--cudnn", request_.cudnn, help("cudnn"))->type_name("PATH");
+
+        CLI::App* check = add_command("check", ReportKind::check);
+        check->add_option("PATH", request_.paths)->required();
+        check->add_flag("--trial", request_.trial, help("trial"));
+        add_repeatable(check, "-D", request_.defines, "NAME=VALUE");
+        add_repeatable(check, "-I", request_.include_folders, "DIR");
+
+        CLI::App* explain = add_command("explain", ReportKind::explain);
+        explain->add_option("FILE", request_.paths)->required()->expected(1)->allow_extra_args(false);
+        explain->add_flag("--this-machine", request_.this_machine, help("this-machine"));
+
+        app_.add_subcommand("show", help("show"))->callback([this] { request_.saved_report = true; })
+            ->add_option("REPORT", request_.paths)->required()->expected(1)->allow_extra_args(false);
+        add_command("diff", ReportKind::diff)->add_option("REPORT", request_.paths)->required()->expected(2);
+        add_convolution(add_command("conv", ReportKind::conv));
+    }
+
+    void add_convolution(CLI::App* conv) {
+        Convolution& setup = request_.convolution;
+        conv->add_option_function<std::string>("--input", [&setup](const std::string& text) { setup.input = dimensions(text); }, help("input"))->type_name("N,C,H,W");
+        conv->add_option_function<std::string>("--filter", [&setup](const std::string& text) { setup.filter = dimensions(text); }, help("filter"))->type_name("K,R,S");
+        for (const auto& [name, value] : {std::pair("padding", &setup.padding), {"stride", &setup.stride}, {"dilation", &setup.dilation},
+                                          {"groups", &setup.groups}, {"algorithm", &setup.algorithm}})
+            conv->add_option("--" + std::string(name), *value, help(name));
+        for (const auto& [name, value] : {std::pair("type", &setup.type), {"layout", &setup.layout}, {"direction", &setup.direction}, {"activation", &setup.activation}})
+            conv->add_option("--" + std::string(name), *value, help(name))->transform(CLI::IsMember(convolution_choices(name), CLI::ignore_case));
+        conv->add_flag("--unfused", setup.unfused, help("unfused"));
+    }
+
+    void add_target_options() {
+        add_repeatable(&app_, "--gpu", request_.gpus, "SPEC");
+        app_.add_option("--driver", request_.driver, help("driver"))->type_name("VERSION");
+        add_repeatable(&app_, "--machine", request_.machines, "REPORT");
+        app_.add_option("--root", request_.root, help("root"))->type_name("DIR");
+        add_repeatable(&app_, "--env", variables_, "NAME=VALUE");
+        app_.add_option("--timeout", seconds_, help("timeout"))->type_name("SECONDS");
+        app_.add_option("--fail-on", result_.fail_on, help("fail-on"))->check(CLI::IsMember({"error", "warning", "unknown"}));
+    }
+
+    void add_output_options() {
+        for (const auto& [name, format] : {std::pair("json", Format::json), {"html", Format::html}, {"markdown", Format::markdown}}) {
+            const auto add = [this, kind = format](const std::string& path) { result_.outputs.emplace_back(kind, path); };
+            app_.add_option_function<std::string>("--" + std::string(name), add, help(name))->type_name("FILE");
+        }
+        app_.add_flag_callback("--redact", [this] { result_.options.redact = true; }, help("redact"));
+        app_.add_flag_callback("--no-redact", [this] { result_.options.redact = false; }, help("no-redact"));
+        app_.add_option("--lang", language_name_, help("lang"))->type_name("en|zh-CN");
+        app_.add_flag("-v,--verbose", result_.options.terminal.verbose, help("verbose"));
+    }
+
+    void finish() {
+        if (!language_name_.empty() && !language_named(language_name_))
+            throw Failure("error.bad-language", {{"name", language_name_}});
+        result_.options.language = language_;
+        if (!(seconds_ > 0 && seconds_ <= 86400))
+            throw Failure("error.bad-timeout");
+        request_.timeout = std::chrono::milliseconds(static_cast<long long>(seconds_ * 1000));
+        for (const std::string& assignment : variables_) {
+            if (!contains(assignment, "=") || assignment.starts_with('='))
+                throw Failure("error.bad-variable", {{"text", assignment}});
+            request_.environment[std::string(before(assignment, "="))] = after(assignment, "=");
+        }
+        if (std::count_if(result_.outputs.begin(), result_.outputs.end(), [](const auto& output) { return output.second == "-"; }) > 1)
+            throw Failure("error.two-on-stdout");
+        const bool takes_target = request_.kind == ReportKind::check || request_.kind == ReportKind::explain;
+        if (!takes_target && !(request_.gpus.empty() && request_.machines.empty() && request_.driver.empty() && request_.root.empty()))
+            throw Failure("error.target-not-taken");
+    }
+
+    Language language_;
+    CLI::App app_;
+    Invocation result_;
+    Request& request_ = result_.request;
+    Strings variables_;
+    std::string language_name_;
+    double seconds_ = std::chrono::duration<double>(request_.timeout).count();
+};
+
+}  // namespace
+
+Language language_asked(const Strings& arguments) {
+    Language language = system_language();
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+        if (before(arguments[i], "=") == "--lang")
+            language = language_named(arguments[i] == "--lang" && i + 1 < arguments.size() ? arguments[i + 1] : after(arguments[i], "=")).value_or(language);
+    }
+    return language;
+}
+
+Invocation parse_command_line(const Strings& arguments) {
+    return Parser(language_asked(arguments)).parse(arguments);
+}
+
+}  // namespace triage

@@ -1,0 +1,139 @@
+#include <cstdlib>
+#include <mutex>
+#include <new>
+
+#include "app/command_line.h"
+#include "core/base/containers.h"
+#include "core/base/unicode.h"
+#include "core/engine/session.h"
+#include "core/os/files.h"
+#include "core/os/system.h"
+#include "core/probe/child.h"
+
+namespace triage {
+namespace {
+
+enum ExitStatus { no_error = 0, error_found = 1, job_not_done = 2, interrupted = 130 };
+
+/// One line on the terminal that each stage overwrites. Short jobs never show it.
+class ProgressLine {
+public:
+    explicit ProgressLine(Language language) : language_(language) {}
+
+    void show(const Stage& stage) {
+        const std::lock_guard lock(mutex_);
+        if (width_ < 20 || Clock::now() < next_)
+            return;
+        next_ = Clock::now() + std::chrono::milliseconds(80);
+        std::string text = printable(say(language_, stage.key, {{"subject", stage.subject}}));
+        if (stage.total > 0)
+            text = std::to_string(100 * stage.done / stage.total) + "%  " + text;
+        shown_ = true;
+        os::write(os::Stream::error, "\r\x1b[K" + std::string(utf8_prefix(text, static_cast<std::size_t>(width_) - 1)));
+    }
+
+    void clear() {
+        if (std::exchange(shown_, false))
+            os::write(os::Stream::error, "\r\x1b[K");
+    }
+
+private:
+    using Clock = std::chrono::steady_clock;
+
+    Language language_;
+    int width_ = os::variable("TERM") == "dumb" ? 0 : os::terminal_width(os::Stream::error);
+    std::mutex mutex_;
+    Clock::time_point next_ = Clock::now() + std::chrono::milliseconds(200);
+    bool shown_ = false;
+};
+
+Progress* interruptible = nullptr;
+
+bool fails(const Report& report, const std::string& fail_on) {
+    const Severity mildest = fail_on == "warning" || fail_on == "unknown" ? Severity::warning : Severity::error;
+    const bool unknown = any_of(report.files, [](const FileReport& file) {
+        return any_of(file.verdicts, [](const Verdict& verdict) { return verdict.result == Result::unknown || verdict.overall == Result::unknown; });
+    });
+    return any_of(report.findings, [mildest](const Finding& finding) { return finding.severity <= mildest; }) ||
+           (fail_on == "unknown" && (unknown || report.status == Status::unknown));
+}
+
+void print(std::string_view text) {
+    if (!os::write(os::Stream::output, text))
+        throw Failure("error.cannot-print");
+}
+
+void write_outputs(const Report& report, Invocation& invocation) {
+    TerminalStyle& style = invocation.options.terminal;
+    style.width = static_cast<std::size_t>(std::min(os::terminal_width(os::Stream::output), 120));
+    style.colour = style.width > 0 && os::variable("NO_COLOR").empty() && os::variable("TERM") != "dumb";
+    Format on_screen = Format::terminal;
+    for (const auto& [format, path] : invocation.outputs) {
+        if (path == "-")
+            on_screen = format;
+        else
+            save(report, format, invocation.options, path);
+    }
+    print(render(report, on_screen, invocation.options));
+}
+
+/// The product only reads: an output must not take the place of an input.
+void protect_inputs(const Invocation& invocation) {
+    for (const auto& [format, output] : invocation.outputs) {
+        const auto is_output = [path = output](const std::string& input) { return os::is_file(path) && os::status(input).identity == os::status(path).identity; };
+        const bool resaves_report = invocation.request.saved_report && format == Format::json;
+        if (!resaves_report && (any_of(invocation.request.paths, is_output) || any_of(invocation.request.machines, is_output)))
+            throw Failure("error.output-is-input", {{"path", output}});
+    }
+}
+
+int run(const Strings& arguments, ProgressLine& line, Progress& progress) {
+    Invocation invocation = parse_command_line(arguments);
+    if (!invocation.reply.empty()) {
+        print(invocation.reply);
+        return no_error;
+    }
+    protect_inputs(invocation);
+    invocation.request.probe_program = os::executable_path();
+    Session session;
+    const Report report = session.run(invocation.request, progress);
+    line.clear();
+    if (progress.cancelled())
+        return interrupted;
+    write_outputs(report, invocation);
+    return fails(report, invocation.fail_on) ? error_found : no_error;
+}
+
+int run_and_report_failure(const Strings& arguments) {
+    const Language language = language_asked(arguments);
+    ProgressLine line(language);
+    static Progress progress([&line](const Stage& stage) { line.show(stage); });
+    interruptible = &progress;
+    os::on_interrupt([] { interruptible->cancel(); });
+    std::string complaint;
+    try {
+        return run(arguments, line, progress);
+    } catch (const Failure& failure) {
+        complaint = describe(failure, language);
+    } catch (const std::bad_alloc&) {
+        complaint = describe(Failure("error.out-of-memory"), language);
+    } catch (const std::exception& error) {
+        complaint = describe(Failure("error.internal", {{"cause", error.what()}}), language);
+    }
+    line.clear();
+    os::write(os::Stream::error, "gputriage: " + complaint + "\n");
+    return job_not_done;
+}
+
+}  // namespace
+}  // namespace triage
+
+int main(int count, char** values) {
+    using namespace triage;
+    const Strings arguments = os::arguments(count, values);
+    os::prepare_process();
+    // A child skips exit handlers, in which broken drivers hang or crash.
+    if (arguments.size() == 2 && arguments[0] == probe_argument)
+        std::_Exit(serve_probe(arguments[1]));
+    return run_and_report_failure(arguments);
+}

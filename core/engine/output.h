@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/model/report.h"
+#include "core/present/renderers.h"
+
+namespace triage {
+
+enum class Format { terminal, json, html, markdown };
+
+struct OutputOptions {
+    Language language = Language::english;
+    std::optional<bool> redact;  ///< By default, on for HTML and Markdown.
+    TerminalStyle terminal;
+};
+
+std::string render(const Report& report, Format format, const OutputOptions& options);
+/// Writes the whole file or leaves the old one. Throws Failure.
+void save(const Report& report, Format format, const OutputOptions& options, const std::string& path);
+/// "-" is standard input. Throws Failure.
+Report load_report(const std::string& path);
+
+Language system_language();
+/// One printable line.
+std::string describe(const Failure& failure, Language language);
+
+}  // namespace triage

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+#include "core/model/report.h"
+
+namespace triage {
+
+/// One job, as the command line or the window asks for it.
+struct Request {
+    ReportKind kind = ReportKind::inspect;
+    Strings paths;
+    std::optional<std::string> pasted_text;  ///< A log, in place of a path.
+    bool saved_report = false;               ///< The path is a report to open again.
+
+    Strings gpus;
+    std::string driver;
+    Strings machines;
+    bool this_machine = false;  ///< For a log, which is otherwise judged by its own words alone.
+    std::string root;
+    Values environment;
+
+    bool quick = false;
+    bool trial = false;
+    std::chrono::milliseconds timeout = std::chrono::seconds(15);
+    std::string probe_program;  ///< By default, the `gputriage` beside this program.
+    std::string cudnn;
+    Strings defines;
+    Strings include_folders;
+    Convolution convolution;
+};
+
+/// The job that suits what was dropped: a check, a log or a saved report.
+Request request_for(const std::string& path);
+
+/// The choices for a convolution's type, layout, direction or activation.
+Strings convolution_choices(std::string_view setting);
+
+}  // namespace triage

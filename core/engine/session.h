@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "core/base/progress.h"
+#include "core/engine/request.h"
+
+namespace triage {
+
+std::string product_version();
+
+struct SymbolList {
+    Strings imports;
+    Strings exports;
+};
+
+/// Runs jobs. It remembers the files that it has read and the GPUs that it has found,
+/// so a job that differs only in its target or environment needs no new scan. One thread at a time may use it.
+class Session {
+public:
+    Session();
+    Session(const Session&) = delete;
+    Session& operator=(const Session&) = delete;
+    ~Session();
+
+    /// Throws Failure if the job cannot be done. After a cancel, the report holds what was finished.
+    Report run(const Request& request, const Progress& progress);
+
+    /// Of a file or library of the last report, by its path there. Names are demangled.
+    SymbolList symbols(const std::string& path);
+    /// A library of the last report, with the names of its kernels.
+    GpuLibrary with_kernels(GpuLibrary library);
+
+private:
+    struct State;
+
+    void inspect(const Request& request, Report& report, const Progress& progress);
+    void check(const Request& request, Report& report, const Progress& progress);
+    void explain(const Request& request, Report& report, const Progress& progress);
+    void add_local_gpus(const Request& request, Report& report, const Progress& progress);
+
+    std::unique_ptr<State> state_;
+};
+
+/// A report of the differences between two.
+Report compare(const Report& first, const Report& second);
+
+/// The Python environments on this machine.
+Strings python_environments();
+/// For a target picker.
+Strings known_gpu_names();
+
+}  // namespace triage

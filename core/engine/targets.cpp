@@ -1,0 +1,47 @@
+#include "core/engine/targets.h"
+
+#include "core/base/containers.h"
+#include "core/collect/machine_facts.h"
+#include "core/engine/output.h"
+#include "core/knowledge/cuda_releases.h"
+#include "core/knowledge/gpus.h"
+
+namespace triage {
+namespace {
+
+/// Takes "535.104.05", "R535", and Windows' "31.0.15.3623".
+std::string driver_version(const std::string& typed) {
+    std::string text = lower(trim(typed));
+    text.erase(0, text.starts_with('r') || text.starts_with('v') ? 1 : 0);
+    if (const Strings parts = split(text, "."); parts.size() == 4 && !parts[2].empty() && parts[3].size() == 4)
+        text = parts[2].back() + parts[3].substr(0, 2) + "." + parts[3].substr(2);
+    const int branch = Version(text).first();
+    if (branch < 200 || branch > 9999 || text.find_first_not_of("0123456789.") != std::string::npos)
+        throw Failure("error.bad-driver", {{"driver", typed.empty() ? "\"\"" : typed}});
+    return text;
+}
+
+}  // namespace
+
+std::vector<Target> named_targets(const Request& request) {
+    if (!request.driver.empty() && request.gpus.empty())
+        throw Failure("error.driver-without-gpu");
+    const std::string driver = request.driver.empty() ? "" : driver_version(request.driver);
+    std::vector<Target> targets;
+    for (const std::string& spec : request.gpus) {
+        const GpuModel model = gpu_from_spec(spec);
+        targets.push_back({model.name, model.sm, driver, cuda_of_driver(Version(driver)).text()});
+    }
+    for (const std::string& path : request.machines) {
+        const Report saved = load_report(path);
+        std::vector<Target> found = targets_of(saved.machine, saved.devices);
+        if (found.empty())
+            throw Failure("error.machine-without-gpu", {{"path", path}});
+        for (Target& target : found)
+            target.source = path;
+        append(targets, std::move(found));
+    }
+    return targets;
+}
+
+}  // namespace triage

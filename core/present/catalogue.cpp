@@ -1,0 +1,127 @@
+#include "core/present/catalogue.h"
+
+#include "core/base/containers.h"
+#include "core/base/embedded.h"
+#include "core/base/paths.h"
+
+namespace triage {
+namespace {
+
+std::string parameter_text(Language language, std::string_view parameter, const Values& values) {
+    const std::string_view name = before(parameter, "@");
+    std::string value = value_of(values, name);
+    if (contains(parameter, "@") && !value.empty())
+        return say(language, std::string(after(parameter, "@")) + "." + value);
+    const auto number = name.ends_with("_bytes") ? parse_integer(value) : std::nullopt;
+    return number ? grouped(*number) : value;
+}
+
+std::optional<std::string> fill_in(Language language, std::string_view wording, const Values& values) {
+    std::string text;
+    for (; contains(wording, "{"); wording = after(wording, "}")) {
+        const std::string value = parameter_text(language, before(after(wording, "{"), "}"), values);
+        if (value.empty())
+            return std::nullopt;
+        text.append(before(wording, "{")).append(value);
+    }
+    return text.append(wording);
+}
+
+void localise(Message& message, Language language, const Values& inherited = {}) {
+    if (!message)
+        return;
+    Values values = message.values;
+    values.insert(inherited.begin(), inherited.end());
+    if (std::string text = say(language, message.key, values); !text.empty())
+        message.text = std::move(text);
+}
+
+void localise(Finding& finding, Language language) {
+    const std::string kind = finding.id + "/" + value_of(finding.values, "reason");
+    for (const auto& [part, field] : {std::pair(".title", &finding.title), {".cause", &finding.cause}}) {
+        if (std::string text = say(language, kind + part, finding.values); !text.empty())
+            *field = std::move(text);
+    }
+    if (finding.title.empty())
+        finding.title = finding.id;
+    for (Evidence& evidence : finding.evidence)
+        localise(evidence.message, language, finding.values);
+    for (Message& remark : finding.remarks)
+        localise(remark, language, finding.values);
+    const auto localise_fix = [&](Fix& fix) {
+        for (Message* message : {&fix.action, &fix.side_effect}) {
+            localise(*message, language, finding.values);
+            // Standard advice is asked for by key; a kind of finding may have none.
+            if (message->text.empty())
+                *message = {};
+        }
+    };
+    for (Fix& fix : finding.fixes)
+        localise_fix(fix);
+    std::erase_if(finding.fixes, [](const Fix& fix) { return !fix.action; });
+    localise_fix(finding.verify);
+    for (Finding& consequence : finding.consequences)
+        localise(consequence, language);
+}
+
+}  // namespace
+
+std::optional<Language> language_named(std::string_view name) {
+    const std::string code = lower(name.substr(0, name.find_first_of("-_.:@")));
+    if (code == "zh" || code == "en")
+        return code == "zh" ? Language::chinese : Language::english;
+    return std::nullopt;
+}
+
+std::string language_tag(Language language) {
+    return language == Language::chinese ? "zh-CN" : "en";
+}
+
+const std::map<std::string, std::vector<Wording>, std::less<>>& catalogue() {
+    static const auto entries = [] {
+        std::map<std::string, std::vector<Wording>, std::less<>> all;
+        for (const EmbeddedFile& file : embedded_files()) {
+            std::string section;
+            for (std::string_view rest = file.name.starts_with("text/") ? file.bytes : ""; !rest.empty(); rest = after(rest, "\n")) {
+                const std::string_view line = trim(before(rest, "\n"));
+                const std::string_view both = after(line, " | ");
+                if (line.starts_with('['))
+                    section = std::string(before(line.substr(1), "]")) + ".";
+                else if (!both.empty() && !line.starts_with('#'))
+                    all[section + std::string(before(line, " | "))].push_back({before(both, " | "), after(both, " | ")});
+            }
+        }
+        return all;
+    }();
+    return entries;
+}
+
+std::string say(Language language, std::string_view key, const Values& values) {
+    if (const auto entry = catalogue().find(key); entry != catalogue().end()) {
+        for (const Wording& wording : entry->second) {
+            if (auto text = fill_in(language, language == Language::chinese ? wording.chinese : wording.english, values))
+                return std::move(*text);
+        }
+    }
+    const std::string_view reason_and_part = after(key, "/");
+    return contains(reason_and_part, ".") ? say(language, std::string(before(key, "/")) + "." + std::string(paths::name(after(reason_and_part, "."))), values) : "";
+}
+
+void localise(Report& report, Language language) {
+    for (Finding& finding : report.findings)
+        localise(finding, language);
+    for (Check& check : report.checks) {
+        localise(check.subject, language);
+        localise(check.reason, language);
+    }
+    for (Difference& difference : report.differences)
+        localise(difference.subject, language);
+    Values lead;
+    if (!report.findings.empty()) {
+        const Finding& first = report.findings.front();
+        lead = {{"title", first.title}, {"fix", first.fixes.empty() ? "" : first.fixes.front().action.text}};
+    }
+    localise(report.summary, language, lead);
+}
+
+}  // namespace triage

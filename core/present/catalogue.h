@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/model/report.h"
+
+namespace triage {
+
+enum class Language { english, chinese };
+
+/// Takes "zh-CN", "zh_CN.UTF-8", "en" and the like.
+std::optional<Language> language_named(std::string_view name);
+std::string language_tag(Language language);
+
+/// One way of saying something. A key has several when some of its parameters may be unknown.
+struct Wording {
+    std::string_view english;
+    std::string_view chinese;
+};
+
+/// All of resources/text, by key.
+const std::map<std::string, std::vector<Wording>, std::less<>>& catalogue();
+
+/// The first wording whose parameters all have values. "id/reason.part" falls back to "id.part". Empty if there is none.
+/// `{name@table}` stands for the sentence "table.<value of name>".
+std::string say(Language language, std::string_view key, const Values& values = {});
+
+/// Fills in the text of every finding and message. Text whose key is no longer known stays as it was saved.
+void localise(Report& report, Language language);
+
+}  // namespace triage

@@ -1,0 +1,204 @@
+#include <algorithm>
+#include <set>
+
+#include "core/base/containers.h"
+#include "core/base/paths.h"
+#include "core/knowledge/cuda_releases.h"
+#include "core/present/composer.h"
+#include "core/present/tree_state.h"
+
+namespace triage {
+namespace {
+
+using Blocks = Composer::Blocks;
+
+constexpr std::size_t most_healthy_trees = 12;
+constexpr std::size_t most_trees = 60;
+constexpr int deepest_tree = 48;
+
+class TreeWriter {
+public:
+    TreeWriter(const Composer& c, const FileReport& file, std::set<std::string>& anchors) : c_(c), file_(file), state_(c.report, file), anchors_(anchors) {}
+
+    bool has_trouble() const { return state_.at(-1).leads_to_trouble(); }
+
+    Block write() {
+        Block root = start_node(-1, paths::name(file_.path));
+        root.line.push_back(c_.faint("  " + std::string(trim(file_.machine + "  " + file_.path))));
+        root.open = has_trouble() || c_.report.files.size() == 1;
+        add_children(root, file_.needs, -1, 0);
+        return root;
+    }
+
+private:
+    Block start_node(int index, std::string_view name) {
+        const NodeState& state = state_.at(index);
+        Block node{.kind = Block::Kind::node, .line = {c_.code(name)}, .status = state.status, .open = state.leads_to_trouble()};
+        if (anchors_.insert(library_anchor(name)).second)
+            node.anchor = library_anchor(name);
+        if (state.word != "found")
+            append(node.line, {c_.plain("  "), c_.badge(state.status, c_.words("node." + state.word))});
+        else if (state.trouble_below)
+            append(node.line, {c_.plain("  "), c_.badge(Status::warning, c_.words("node.trouble-below"))});
+        return node;
+    }
+
+    void add_children(Block& parent, const std::vector<Edge>& needs, int importer, int depth) {
+        for (const Edge& edge : needs) {
+            const Library& library = file_.libraries.at(static_cast<std::size_t>(edge.library));
+            if (library.parent == importer && depth < deepest_tree && written_.insert(edge.library).second) {
+                parent.children.push_back(library_node(edge, library, depth + 1));
+            } else {
+                const Span repeat{printable(library.name), Span::Style::faint, {}, library_anchor(library.name)};
+                parent.children.push_back({.kind = Block::Kind::node, .line = {repeat}, .detail = true});
+            }
+        }
+    }
+
+    Block library_node(const Edge& edge, const Library& library, int depth) {
+        Block node = start_node(edge.library, library.name);
+        if (edge.kind != EdgeKind::needed)
+            node.line.push_back(c_.faint("  [" + c_.words("edge." + name_of(edge.kind)) + "]"));
+        if (library.path)
+            node.line.push_back(c_.faint("  " + *library.path + (library.origin.empty() ? "" : " (" + library.origin + ")")));
+        if (!state_.at(edge.library).faults.empty())
+            append(node.line, c_.backlink([&library](const Evidence& evidence) { return evidence.library == library.name; }));
+        if (!library.search.empty()) {
+            const bool explains = state_.at(edge.library).status >= Status::warning && !state_.at(edge.library).faults.empty();
+            node.children.push_back(c_.group({c_.faint(c_.words("label.search"))}, {search_table(c_, library)}, explains));
+            node.children.back().detail = !explains;
+        }
+        add_children(node, library.needs, edge.library, depth);
+        return node;
+    }
+
+    const Composer& c_;
+    const FileReport& file_;
+    TreeState state_;
+    std::set<std::string>& anchors_;
+    std::set<int> written_;
+};
+
+void add_target_columns(const Composer& c, Block& table) {
+    for (const Target& target : c.report.targets)
+        table.rows.front().push_back({c.plain(target.label() + (target.source.empty() ? "" : " · " + std::string(paths::name(target.source))))});
+}
+
+Line or_dash(const Composer& c, const std::string& text) {
+    return {text.empty() ? c.faint("—") : c.plain(text)};
+}
+
+}  // namespace
+
+Block search_table(const Composer& c, const Library& library) {
+    Block table = c.table({"outcome", "folder", "rule", "version"});
+    for (const Attempt& attempt : library.search) {
+        const std::string word = c.words("attempt." + name_of(attempt.outcome));
+        Span outcome = c.badge(attempt.outcome == AttemptOutcome::shadowed ? Status::info : Status::warning, word);
+        if (attempt.outcome <= AttemptOutcome::chosen)
+            outcome = attempt.outcome == AttemptOutcome::absent ? c.faint(word) : c.strong("→ " + word);
+        table.rows.push_back({{outcome}, {c.code(attempt.folder)}, {c.plain(c.words("rule." + name_of(attempt.rule)))}, {c.plain(attempt.version)}});
+    }
+    return table;
+}
+
+Block module_table(const Composer& c, const GpuLibrary& library) {
+    Block table = c.table({"modules", "images", "kernels"});
+    for (const ModuleGroup& group : library.code.groups) {
+        Strings images;
+        for (const Image& image : group.images)
+            add_unique(images, image.name());
+        const std::string role = group.empty ? "stub" : name_of(group.role);
+        table.rows.push_back({{c.plain(std::to_string(group.count)), c.faint(role == "plain" ? "" : " " + c.words("module." + role))},
+                              {c.code(join(images, " "))}, {c.plain(utf8_prefix(join(group.kernels, "; "), 4000))}});
+    }
+    return table;
+}
+
+Blocks tree_chapter(const Composer& c) {
+    Blocks trees;
+    Block others = c.table({"file"});
+    std::set<std::string> anchors;
+    for (const FileReport& file : c.report.files) {
+        if (file.machine.empty())
+            continue;
+        TreeWriter writer(c, file, anchors);
+        if (c.report.files.size() <= most_healthy_trees || (writer.has_trouble() && trees.size() < most_trees))
+            trees.emplace_back(writer.write()).detail = c.report.files.size() > most_healthy_trees && trees.size() > 3;
+        else
+            others.rows.push_back({{c.code(file.path)}});
+    }
+    if (others.rows.size() > 1)
+        trees.push_back(c.group({c.plain(c.words("label.other-files", {{"count", std::to_string(others.rows.size() - 1)}}))}, {others}, false));
+    return trees;
+}
+
+Blocks gpu_code_chapter(const Composer& c) {
+    Block verdicts = c.table({"library"});
+    add_target_columns(c, verdicts);
+    append(verdicts.rows.front(), c.table({"oldest-driver"}).rows.front());
+    Block generations = c.table({"library"});
+    std::vector<Architecture> columns = architectures();
+    std::erase_if(columns, [](const Architecture& column) { return !column.in_grid; });
+    for (const Architecture& column : columns)
+        generations.rows.front().push_back({c.plain(capability_text(column.sm)), c.faint(" " + column.generation)});
+
+    Blocks modules;
+    for (const GpuLibrary& library : c.report.gpu_libraries) {
+        if (library.code.groups.empty() && !library.unreadable)
+            continue;
+        Composer::Row row{{c.code(library.name)}};
+        for (const Verdict& verdict : library.verdicts)
+            row.push_back({c.badge(verdict.result), c.faint(verdict.measured ? " " + c.words("label.measured") : "")});
+        row.push_back(or_dash(c, library.oldest_driver));
+        verdicts.rows.push_back(row);
+        row.resize(1);
+        for (const Architecture& column : columns)
+            row.push_back({c.badge(value_of(library.generations, capability_text(column.sm)))});
+        generations.rows.push_back(row);
+        Strings images;
+        for (const auto& [name, count] : library.code.images)
+            images.push_back(name);
+        std::sort(images.begin(), images.end(), [](const auto& a, const auto& b) { return std::pair(a[0] != 's', Version(after(a, "_"))) < std::pair(b[0] != 's', Version(after(b, "_"))); });
+        modules.push_back(c.group({c.code(library.name), c.faint("  " + join(images, " "))}, {module_table(c, library)}, false));
+    }
+    if (modules.empty())
+        return {};
+    Blocks blocks;
+    if (!c.report.targets.empty())
+        blocks = {verdicts, c.group({c.plain(c.words("label.generations"))}, {generations}, false)};
+    else
+        blocks = {generations};
+    const bool few = modules.size() <= 6;
+    blocks.push_back(c.group({c.plain(c.words("label.modules"))}, std::move(modules), few));
+    return blocks;
+}
+
+Blocks packages_chapter(const Composer& c) {
+    if (c.report.packages.empty())
+        return {};
+    Block table = c.table({"package", "version", "built-cuda", "loads-cuda", "built-cudnn", "loads-cudnn"});
+    add_target_columns(c, table);
+    for (const Package& package : c.report.packages) {
+        Composer::Row row{{c.code(package.name)}, {c.plain(package.version)}, or_dash(c, package.cpu_only ? c.words("label.cpu-only") : package.built_cuda),
+                          or_dash(c, package.loads_cuda), or_dash(c, package.built_cudnn), or_dash(c, package.loads_cudnn)};
+        for (const Verdict& verdict : package.verdicts)
+            row.push_back({c.badge(verdict.overall)});
+        table.rows.push_back(std::move(row));
+    }
+    return {table};
+}
+
+Blocks kernels_chapter(const Composer& c) {
+    Block table = c.table({"kernel", "local-bytes", "device", "change"});
+    for (const KernelSource& source : c.report.kernels) {
+        for (const KernelBuild& build : source.builds) {
+            const std::string change = build.defines.empty() ? "" : build.defines.begin()->first + "=" + build.defines.begin()->second;
+            for (const KernelUse& kernel : build.kernels)
+                table.rows.push_back({{c.code(kernel.name)}, {c.plain(grouped(kernel.local_bytes))}, {c.plain(build.device)}, or_dash(c, change)});
+        }
+    }
+    return table.rows.size() > 1 ? Blocks{table} : Blocks();
+}
+
+}  // namespace triage

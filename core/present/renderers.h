@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "core/present/document.h"
+
+namespace triage {
+
+struct TerminalStyle {
+    std::size_t width = 0;  ///< Zero wraps nothing, which suits pipes.
+    bool colour = false;
+    bool verbose = false;  ///< Also what is folded or detail.
+};
+
+std::string to_terminal(const Document& document, const TerminalStyle& style);
+/// One offline file that reads without scripts.
+std::string to_html(const Document& document);
+/// A short reply for an issue tracker.
+std::string to_markdown(const Document& document);
+
+std::string escape_html(std::string_view text);
+/// Escapes too. Each term of the glossary is wrapped in `tag`, with its explanation as the title.
+std::string explain_terms(std::string_view text, const Values& glossary, std::string_view tag);
+
+}  // namespace triage
