@@ -99,8 +99,12 @@ Toolkit Installations::describe_toolkit(const std::string& path) const {
 std::vector<Toolkit> Installations::toolkits() const {
     Strings paths;
     for (const std::string& folder : listed_in("PATH")) {
-        for (const std::string& nvcc : expand_all(files_, folder, {"nvcc", "nvcc.exe"}))
-            paths.push_back(paths::parent(paths::parent(files_.real_path(nvcc))));
+        for (const std::string& nvcc : expand_all(files_, folder, {"nvcc", "nvcc.exe"})) {
+            // A script that starts nvcc is no toolkit, except for Debian's, which stands for the one in /usr.
+            const BinaryPtr binary = files_.open(nvcc);
+            if (binary && (binary->loadable || nvcc == "/usr/bin/nvcc"))
+                paths.push_back(paths::parent(paths::parent(files_.real_path(nvcc))));
+        }
     }
     const bool first_is_on_path = !paths.empty();
     append(paths, folders("toolkit"));

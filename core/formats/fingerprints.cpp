@@ -67,14 +67,14 @@ bool is_driver_stub(const ByteSource& file, const Elf& elf) {
            code.starts_with("\x40\x04\x80\x52\xC0\x03\x5F\xD6");
 }
 
-/// Each part of cuDNN exports its version as a variable.
+/// Each part of cuDNN exports its version as a variable: patch, minor and major, a byte each.
 std::string cudnn_part_version(const ByteSource& file, const Elf& elf) {
     const std::string part(before(after(elf.soname, "libcudnn_"), ".so"));
     for (const std::string& name : {part, part + "_infer"}) {
         const auto variable = elf.symbols.find("cudnn_" + name + "_version");
         const std::string bytes = variable ? bytes_at(file, elf, variable->value, 4) : "";
-        if (bytes.size() == 4)
-            return Version::from_cudnn(ByteView(bytes, "version").u32(0)).text();
+        if (const ByteView view(bytes, "version"); bytes.size() == 4)
+            return join({std::to_string(view.u8(2)), std::to_string(view.u8(1)), std::to_string(view.u8(0))}, ".");
     }
     return {};
 }

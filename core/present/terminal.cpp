@@ -34,6 +34,8 @@ public:
             out_ += "\n" + paint({chapter.title, Span::Style::strong}) + "\n";
             write_blocks(chapter.blocks, "  ");
         }
+        if (folded_)
+            out_ += "\n" + paint({say(document.language, "label.folded"), Span::Style::faint}) + "\n";
         return std::move(out_);
     }
 
@@ -108,13 +110,22 @@ private:
             case Block::Kind::card:
             case Block::Kind::group:
                 out_ += block.kind == Block::Kind::card && !first && (style_.verbose || !block.detail) ? "\n" : "";
-                wrap(block.line, indent, indent + "  ", display_width(indent) + 2);
-                if (style_.verbose || (block.open && !block.detail))
-                    write_blocks(block.children, indent + "  ");
+                write_fold(block, indent);
                 break;
             default:
                 wrap(block.line, labelled, hanging, display_width(hanging));
         }
+    }
+
+    void write_fold(const Block& block, const std::string& indent) {
+        const bool open = style_.verbose || (block.open && !block.detail);
+        Line title = without_links(block.line);
+        if (!open && block.kind == Block::Kind::group)
+            title.push_back({" …", Span::Style::faint});
+        wrap(title, indent, indent + "  ", display_width(indent) + 2);
+        if (open)
+            write_blocks(block.children, indent + "  ");
+        folded_ = folded_ || !open;
     }
 
     void write_node(const Block& node, const std::string& branch, const std::string& trunk) {
@@ -157,6 +168,7 @@ private:
 
     const TerminalStyle& style_;
     std::string out_;
+    bool folded_ = false;
 };
 
 }  // namespace

@@ -57,7 +57,7 @@ Fix other_release_fix(const Target& target, std::string_view library) {
     const Architecture* gpu = architecture(target.sm);
     if (!newest || (gpu == nullptr && !driver_of(target)))
         return {{"fix.other-build"}};
-    Fix fix{{"fix.other-release", {{"last", newest.text()}, {"first", gpu != nullptr ? gpu->first_toolkit.text() : ""}}}};
+    Fix fix{{"fix.other-release", {{"last", newest.text()}, {"first", gpu != nullptr && !gpu->last_toolkit ? gpu->first_toolkit.text() : ""}}}};
     if (library_family(library) == LibraryFamily::cudnn && gpu != nullptr && target.sm >= 50 && target.sm < 75)
         fix.action.key = "fix.older-cudnn";
     return fix;
@@ -104,7 +104,9 @@ void advise_on_package(Finding& finding, const Package& package, const Target& t
         finding.remarks.push_back({"remark.system-cuda-irrelevant"});
     const Architecture* gpu = architecture(target.sm);
     const Version cuda(value_of(fix.action.values, "cuda").empty() ? package.built_cuda : fix.action.values.at("cuda"));
-    if (package.name == "torch" && gpu != nullptr && cuda.count() >= 2 && std::min(cuda, Version(package.built_cuda)) < gpu->first_toolkit)
+    if (package.name == "torch" && target.sm == 89 && Version(package.built_cuda).first() == 10)
+        finding.remarks.push_back({"remark.ampere-code-serves-ada"});
+    if (package.name == "torch" && gpu != nullptr && cuda.count() >= 2 && cuda < gpu->first_toolkit)
         finding.remarks.push_back({"remark.nvrtc-next", {{"first", gpu->first_toolkit.text()}}});
 }
 

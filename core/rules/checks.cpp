@@ -46,7 +46,7 @@ private:
             add("check.libraries", {"loader.library-missing", "loader.wrong-architecture", "cuda.no-driver", "file.damaged"});
             add("check.symbols", {"loader.symbol-missing", "loader.version-missing", "cudnn.version-mismatch"});
         }
-        if (any_of(report_.files, [](const FileReport& file) { return !file.system_seen; }))
+        if (any_of(report_.files, [](const FileReport& file) { return !file.system_seen && file.role != FileRole::plug_in; }))
             add("check.system-libraries", {}, "skipped.no-system");
         if (report_.gpu_libraries.empty())
             return;

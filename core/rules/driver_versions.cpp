@@ -131,7 +131,11 @@ Findings driver_versions(const Report& report) {
             findings.push_back(*pair);
     }
     const bool driver_unknown = report.targets.empty() || any_of(report.targets, [](const Target& target) { return target.driver.empty() && target.cuda.empty(); });
-    if (Finding oldest = driver_unknown ? oldest_driver(report, runtimes) : Finding(); !oldest.id.empty())
+    // A driver is no help where the code fits none of the GPUs.
+    const bool hopeless = !report.targets.empty() && all_of(report.files, [](const FileReport& file) {
+        return all_of(file.verdicts, [](const Verdict& verdict) { return verdict.overall == Result::none; });
+    });
+    if (Finding oldest = driver_unknown && !hopeless ? oldest_driver(report, runtimes) : Finding(); !oldest.id.empty())
         findings.push_back(std::move(oldest));
     return findings;
 }

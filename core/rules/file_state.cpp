@@ -24,7 +24,7 @@ Findings unchecked_libraries(const Report& report) {
         Strings names;
         for (const FileReport& file : report.files) {
             for (const Library& library : file.libraries) {
-                if (library.supplier == supplier && (supplier != Supplier::driver || library.edge != EdgeKind::inferred))
+                if (library.supplier == supplier && file.role != FileRole::plug_in && (supplier != Supplier::driver || library.edge != EdgeKind::inferred))
                     add_unique(names, library.name);
             }
         }
@@ -44,7 +44,7 @@ Findings file_state(const Report& report) {
         if (!file.packer.empty())
             add_values(findings.emplace_back(about("file.packed", Severity::info, file)), {{"packer", file.packer}});
     }
-    if (const FileReport* foreign = find_first(report.files, [](const FileReport& file) { return file.format == "elf" && !file.system_seen; }))
+    if (const FileReport* foreign = find_first(report.files, [](const FileReport& file) { return file.format == "elf" && !file.system_seen && file.role != FileRole::plug_in; }))
         findings.push_back(about("loader.wrong-architecture/other-system", Severity::info, *foreign));
     append(findings, unchecked_libraries(report));
     return findings;

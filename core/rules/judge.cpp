@@ -75,7 +75,7 @@ std::pair<Status, std::string> check_outcome(const Report& report) {
         return {Status::ok, "kernels-fit"};
     if (report.files.empty())
         return {Status::info, "no-binaries"};
-    if (any_of(report.files, [](const FileReport& file) { return !file.system_seen; }))
+    if (any_of(report.files, [](const FileReport& file) { return !file.system_seen && file.role != FileRole::plug_in; }))
         return {Status::info, "system-not-seen"};
     if (worst == Result::no_gpu_code)
         return {Status::ok, "loads"};
