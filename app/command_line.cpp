@@ -50,7 +50,9 @@ private:
 
     /// Each use takes one value, so that paths may follow.
     void add_repeatable(CLI::App* command, const std::string& name, Strings& values, const char* type) {
-        command->add_option(name, values, help(name.substr(name.rfind('-') + 1)))->type_name(type)->allow_extra_args(false);
+        command->add_option(name, values, help(name.substr(name.rfind('-') + 1)))
+            ->type_name(type)
+            ->allow_extra_args(false);
     }
 
     void add_commands() {
@@ -68,21 +70,36 @@ private:
         explain->add_option("FILE", request_.paths)->required()->expected(1)->allow_extra_args(false);
         explain->add_flag("--this-machine", request_.this_machine, help("this-machine"));
 
-        app_.add_subcommand("show", help("show"))->callback([this] { request_.saved_report = true; })
-            ->add_option("REPORT", request_.paths)->required()->expected(1)->allow_extra_args(false);
+        app_.add_subcommand("show", help("show"))
+            ->callback([this] { request_.saved_report = true; })
+            ->add_option("REPORT", request_.paths)
+            ->required()
+            ->expected(1)
+            ->allow_extra_args(false);
         add_command("diff", ReportKind::diff)->add_option("REPORT", request_.paths)->required()->expected(2);
         add_convolution(add_command("conv", ReportKind::conv));
     }
 
     void add_convolution(CLI::App* conv) {
         Convolution& setup = request_.convolution;
-        conv->add_option_function<std::string>("--input", [&setup](const std::string& text) { setup.input = dimensions(text); }, help("input"))->type_name("N,C,H,W");
-        conv->add_option_function<std::string>("--filter", [&setup](const std::string& text) { setup.filter = dimensions(text); }, help("filter"))->type_name("K,R,S");
-        for (const auto& [name, value] : {std::pair("padding", &setup.padding), {"stride", &setup.stride}, {"dilation", &setup.dilation},
-                                          {"groups", &setup.groups}, {"algorithm", &setup.algorithm}})
+        conv->add_option_function<std::string>(
+                "--input", [&setup](const std::string& text) { setup.input = dimensions(text); }, help("input"))
+            ->type_name("N,C,H,W");
+        conv->add_option_function<std::string>(
+                "--filter", [&setup](const std::string& text) { setup.filter = dimensions(text); }, help("filter"))
+            ->type_name("K,R,S");
+        for (const auto& [name, value] : {std::pair("padding", &setup.padding),
+                                          {"stride", &setup.stride},
+                                          {"dilation", &setup.dilation},
+                                          {"groups", &setup.groups},
+                                          {"algorithm", &setup.algorithm}})
             conv->add_option("--" + std::string(name), *value, help(name));
-        for (const auto& [name, value] : {std::pair("type", &setup.type), {"layout", &setup.layout}, {"direction", &setup.direction}, {"activation", &setup.activation}})
-            conv->add_option("--" + std::string(name), *value, help(name))->transform(CLI::IsMember(convolution_choices(name), CLI::ignore_case));
+        for (const auto& [name, value] : {std::pair("type", &setup.type),
+                                          {"layout", &setup.layout},
+                                          {"direction", &setup.direction},
+                                          {"activation", &setup.activation}})
+            conv->add_option("--" + std::string(name), *value, help(name))
+                ->transform(CLI::IsMember(convolution_choices(name), CLI::ignore_case));
         conv->add_flag("--unfused", setup.unfused, help("unfused"));
     }
 
@@ -93,16 +110,22 @@ private:
         app_.add_option("--root", request_.root, help("root"))->type_name("DIR");
         add_repeatable(&app_, "--env", variables_, "NAME=VALUE");
         app_.add_option("--timeout", seconds_, help("timeout"))->type_name("SECONDS");
-        app_.add_option("--fail-on", result_.fail_on, help("fail-on"))->check(CLI::IsMember({"error", "warning", "unknown"}));
+        app_.add_option("--fail-on", result_.fail_on, help("fail-on"))
+            ->check(CLI::IsMember({"error", "warning", "unknown"}));
     }
 
     void add_output_options() {
-        for (const auto& [name, format] : {std::pair("json", Format::json), {"html", Format::html}, {"markdown", Format::markdown}}) {
-            const auto add = [this, kind = format](const std::string& path) { result_.outputs.emplace_back(kind, path); };
+        for (const auto& [name, format] :
+             {std::pair("json", Format::json), {"html", Format::html}, {"markdown", Format::markdown}}) {
+            const auto add = [this, kind = format](const std::string& path) {
+                result_.outputs.emplace_back(kind, path);
+            };
             app_.add_option_function<std::string>("--" + std::string(name), add, help(name))->type_name("FILE");
         }
-        app_.add_flag_callback("--redact", [this] { result_.options.redact = true; }, help("redact"));
-        app_.add_flag_callback("--no-redact", [this] { result_.options.redact = false; }, help("no-redact"));
+        app_.add_flag_callback(
+            "--redact", [this] { result_.options.redact = true; }, help("redact"));
+        app_.add_flag_callback(
+            "--no-redact", [this] { result_.options.redact = false; }, help("no-redact"));
         app_.add_option("--lang", language_name_, help("lang"))->type_name("en|zh-CN");
         app_.add_flag("-v,--verbose", result_.options.terminal.verbose, help("verbose"));
     }
@@ -119,10 +142,12 @@ private:
                 throw Failure("error.bad-variable", {{"text", assignment}});
             request_.environment[std::string(before(assignment, "="))] = after(assignment, "=");
         }
-        if (std::count_if(result_.outputs.begin(), result_.outputs.end(), [](const auto& output) { return output.second == "-"; }) > 1)
+        if (std::count_if(result_.outputs.begin(), result_.outputs.end(),
+                          [](const auto& output) { return output.second == "-"; }) > 1)
             throw Failure("error.two-on-stdout");
         const bool takes_target = request_.kind == ReportKind::check || request_.kind == ReportKind::explain;
-        if (!takes_target && !(request_.gpus.empty() && request_.machines.empty() && request_.driver.empty() && request_.root.empty()))
+        if (!takes_target &&
+            !(request_.gpus.empty() && request_.machines.empty() && request_.driver.empty() && request_.root.empty()))
             throw Failure("error.target-not-taken");
     }
 
@@ -141,7 +166,9 @@ Language language_asked(const Strings& arguments) {
     Language language = system_language();
     for (std::size_t i = 0; i < arguments.size(); ++i) {
         if (before(arguments[i], "=") == "--lang")
-            language = language_named(arguments[i] == "--lang" && i + 1 < arguments.size() ? arguments[i + 1] : after(arguments[i], "=")).value_or(language);
+            language = language_named(arguments[i] == "--lang" && i + 1 < arguments.size() ? arguments[i + 1]
+                                                                                           : after(arguments[i], "="))
+                           .value_or(language);
     }
     return language;
 }

@@ -52,7 +52,9 @@ Progress* interruptible = nullptr;
 bool fails(const Report& report, const std::string& fail_on) {
     const Severity mildest = fail_on == "warning" || fail_on == "unknown" ? Severity::warning : Severity::error;
     const bool unknown = any_of(report.files, [](const FileReport& file) {
-        return any_of(file.verdicts, [](const Verdict& verdict) { return verdict.result == Result::unknown || verdict.overall == Result::unknown; });
+        return any_of(file.verdicts, [](const Verdict& verdict) {
+            return verdict.result == Result::unknown || verdict.overall == Result::unknown;
+        });
     });
     return any_of(report.findings, [mildest](const Finding& finding) { return finding.severity <= mildest; }) ||
            (fail_on == "unknown" && (unknown || report.status == Status::unknown));
@@ -80,9 +82,12 @@ void write_outputs(const Report& report, Invocation& invocation) {
 /// The product only reads: an output must not take the place of an input.
 void protect_inputs(const Invocation& invocation) {
     for (const auto& [format, output] : invocation.outputs) {
-        const auto is_output = [path = output](const std::string& input) { return os::is_file(path) && os::status(input).identity == os::status(path).identity; };
+        const auto is_output = [path = output](const std::string& input) {
+            return os::is_file(path) && os::status(input).identity == os::status(path).identity;
+        };
         const bool resaves_report = invocation.request.saved_report && format == Format::json;
-        if (!resaves_report && (any_of(invocation.request.paths, is_output) || any_of(invocation.request.machines, is_output)))
+        if (!resaves_report &&
+            (any_of(invocation.request.paths, is_output) || any_of(invocation.request.machines, is_output)))
             throw Failure("error.output-is-input", {{"path", output}});
     }
 }

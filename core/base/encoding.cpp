@@ -36,7 +36,8 @@ struct Gb18030 {
         if (!is_lead(byte(0)))
             return 0;
         if (is_figure(byte(1)) && is_lead(byte(2)) && is_figure(byte(3))) {
-            const unsigned index = (((byte(0) - 0x81) * 10 + byte(1) - '0') * 126 + byte(2) - 0x81) * 10 + byte(3) - '0';
+            const unsigned index =
+                (((byte(0) - 0x81) * 10 + byte(1) - '0') * 126 + byte(2) - 0x81) * 10 + byte(3) - '0';
             const auto run = std::upper_bound(runs.begin(), runs.end(), std::pair(index, U'\U0010FFFF')) - 1;
             text.remove_prefix(4);
             return std::min<char32_t>(run->second + index - run->first, 0x10FFFF);

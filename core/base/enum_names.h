@@ -6,10 +6,10 @@
 #include <string_view>
 
 /// Declares an enum whose enumerators have names in JSON and in catalogue keys: `timed_out` is "timed-out".
-#define TRIAGE_ENUM(Name, ...)                          \
-    enum class Name { __VA_ARGS__ };                    \
+#define TRIAGE_ENUM(Name, ...)                         \
+    enum class Name { __VA_ARGS__ };                   \
     constexpr std::string_view enumerator_list(Name) { \
-        return #__VA_ARGS__;                            \
+        return #__VA_ARGS__;                           \
     }
 
 namespace triage {

@@ -53,7 +53,8 @@ bool is_inside(std::string_view path, std::string_view folder) {
 }
 
 bool has_extension(std::string_view path, std::string_view extension) {
-    return path.size() >= extension.size() && equal_ignoring_case(path.substr(path.size() - extension.size()), extension);
+    return path.size() >= extension.size() &&
+           equal_ignoring_case(path.substr(path.size() - extension.size()), extension);
 }
 
 std::string with_slashes(std::string_view path) {

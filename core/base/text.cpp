@@ -28,6 +28,11 @@ bool equal_ignoring_case(std::string_view a, std::string_view b) {
     return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](char x, char y) { return lower(x) == lower(y); });
 }
 
+bool contains_ignoring_case(std::string_view text, std::string_view part) {
+    const auto same = [](char x, char y) { return lower(x) == lower(y); };
+    return part.empty() || std::search(text.begin(), text.end(), part.begin(), part.end(), same) != text.end();
+}
+
 std::string_view trim(std::string_view text) {
     while (!text.empty() && is_space(text.front()))
         text.remove_prefix(1);
@@ -102,7 +107,8 @@ bool glob_match(std::string_view pattern, std::string_view text) {
 }
 
 bool glob_match_any(const Strings& patterns, std::string_view text) {
-    return std::any_of(patterns.begin(), patterns.end(), [&](const auto& pattern) { return glob_match(pattern, text); });
+    return std::any_of(patterns.begin(), patterns.end(),
+                       [&](const auto& pattern) { return glob_match(pattern, text); });
 }
 
 std::optional<std::int64_t> parse_integer(std::string_view text) {

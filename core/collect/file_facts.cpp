@@ -19,7 +19,8 @@ namespace {
 constexpr std::size_t most_files_with_every_search = 50;
 
 bool uses_cuda(const Load& load) {
-    return !load.binary->gpu_code.groups.empty() || any_of(load.libraries, [](const Library& library) { return is_cuda_library(library.name); });
+    return !load.binary->gpu_code.groups.empty() ||
+           any_of(load.libraries, [](const Library& library) { return is_cuda_library(library.name); });
 }
 
 /// Tells the files that are started or imported, with all that they load, from those that merely lie in the folder.
@@ -38,7 +39,9 @@ std::vector<FileRole> assign_roles(const Subject& subject, const std::vector<Loa
     std::set<const Binary*> reached;
     for (std::size_t i = 0; i < loads.size(); ++i) {
         // Python starts none of the tools that packages carry, and PyInstaller packs modules that nothing imports.
-        const bool started = subject.python ? roles[i] == FileRole::extension || loads[i].path == subject.python->interpreter : roles[i] == FileRole::program;
+        const bool started = subject.python
+                                 ? roles[i] == FileRole::extension || loads[i].path == subject.python->interpreter
+                                 : roles[i] == FileRole::program;
         if (!started)
             continue;
         reached.insert(loads[i].binary.get());
@@ -51,19 +54,23 @@ std::vector<FileRole> assign_roles(const Subject& subject, const std::vector<Loa
 }
 
 bool lacks_cuda_library(const Load& load) {
-    return any_of(load.faults, [](const LoadFault& fault) { return !fault.optional && is_cuda_library(fault.library); });
+    return any_of(load.faults,
+                  [](const LoadFault& fault) { return !fault.optional && is_cuda_library(fault.library); });
 }
 
 /// A plug-in's faults matter only where they take the GPU from a package that has no other way to it.
 void mark_optional(const Subject& subject, FileRole role, bool has_working_sibling, Load& load) {
     for (LoadFault& fault : load.faults) {
-        const bool optional_library = library_family(fault.library) == LibraryFamily::optional && library_family(fault.importer) != LibraryFamily::framework;
+        const bool optional_library = library_family(fault.library) == LibraryFamily::optional &&
+                                      library_family(fault.importer) != LibraryFamily::framework;
         if (role == FileRole::plug_in)
             fault.optional = fault.optional || has_working_sibling || !is_cuda_library(fault.library);
         else if (subject.python && subject.kind != Subject::Kind::file)
             fault.optional = fault.optional || optional_library;
     }
-    const bool needs_optional = role == FileRole::plug_in && any_of(load.faults, [](const LoadFault& fault) { return library_family(fault.library) == LibraryFamily::optional; });
+    const bool needs_optional = role == FileRole::plug_in && any_of(load.faults, [](const LoadFault& fault) {
+                                    return library_family(fault.library) == LibraryFamily::optional;
+                                });
     for (LoadFault& fault : load.faults)
         fault.optional = fault.optional || needs_optional;
 }
@@ -82,9 +89,13 @@ void FileCollector::add(const Subject& subject) {
         const LoadSetting setting = plan.setting_for(path, *binary);
         loads[i] = simulate_load(files_, path, binary, setting);
         const Platform platform = loads[i].platform();
-        find_remedies(files_, setting, [&] {
-            return likely_folders_.get(platform, [&] { return Installations(files_, setting.environment, platform).library_folders(); });
-        }, loads[i]);
+        find_remedies(
+            files_, setting,
+            [&] {
+                return likely_folders_.get(
+                    platform, [&] { return Installations(files_, setting.environment, platform).library_folders(); });
+            },
+            loads[i]);
     });
     std::erase_if(loads, [](const Load& load) { return !load.binary; });
 
@@ -97,11 +108,13 @@ void FileCollector::add(const Subject& subject) {
     const std::size_t first_file = report_.files.size();
     for (std::size_t i = 0; i < loads.size(); ++i) {
         mark_optional(subject, roles[i], working.contains(plan.package_of(loads[i].path)), loads[i]);
-        report_.files.emplace_back(describe(subject, plan, loads[i], loads.size() <= most_files_with_every_search)).role = roles[i];
+        report_.files.emplace_back(describe(subject, plan, loads[i], loads.size() <= most_files_with_every_search))
+            .role = roles[i];
         add_gpu_libraries(subject, plan, loads[i], roles[i] != FileRole::plug_in);
     }
     for (const std::string& path : subject.unreadable)
-        report_.checks.push_back({{"check.path", {{"path", subject.shown(path)}}}, CheckState::skipped, {"skipped.no-permission"}});
+        report_.checks.push_back(
+            {{"check.path", {{"path", subject.shown(path)}}}, CheckState::skipped, {"skipped.no-permission"}});
     if (subject.python)
         append(report_.packages, describe_packages(files_, subject, std::span(report_.files).subspan(first_file)));
 }
@@ -113,10 +126,19 @@ std::string FileCollector::shown(const Subject& subject, const std::string& path
 FileReport FileCollector::describe(const Subject& subject, const LoadPlan& plan, const Load& load, bool keep_searches) {
     const Binary& binary = *load.binary;
     const Distribution* package = plan.package_of(load.path);
-    FileReport file{.path = shown(subject, load.path), .name = binary.library_name(load.path), .version = library_version(files_, load.path, &binary),
-                    .format = name_of(binary.content), .machine = binary.machine, .package = package != nullptr ? package->name : "",
-                    .packer = binary.packer, .damage = binary.damage, .system_seen = load.system_seen, .needs = load.needs,
-                    .libraries = load.libraries, .faults = load.faults, .gpu_code = binary.gpu_code};
+    FileReport file{.path = shown(subject, load.path),
+                    .name = binary.library_name(load.path),
+                    .version = library_version(files_, load.path, &binary),
+                    .format = name_of(binary.content),
+                    .machine = binary.machine,
+                    .package = package != nullptr ? package->name : "",
+                    .packer = binary.packer,
+                    .damage = binary.damage,
+                    .system_seen = load.system_seen,
+                    .needs = load.needs,
+                    .libraries = load.libraries,
+                    .faults = load.faults,
+                    .gpu_code = binary.gpu_code};
     host_paths_.emplace(file.path, files_.real_path(load.path));
     for (Library& library : file.libraries) {
         if (library.path) {
@@ -124,9 +146,12 @@ FileReport FileCollector::describe(const Subject& subject, const LoadPlan& plan,
             library.path = shown(subject, *library.path);
             host_paths_.emplace(*library.path, host);
         }
-        const bool uneventful = library.path && all_of(library.search, [](const Attempt& attempt) { return attempt.outcome <= AttemptOutcome::chosen; });
+        const bool uneventful = library.path && all_of(library.search, [](const Attempt& attempt) {
+                                    return attempt.outcome <= AttemptOutcome::chosen;
+                                });
         if (uneventful && !keep_searches)
-            std::erase_if(library.search, [](const Attempt& attempt) { return attempt.outcome == AttemptOutcome::absent; });
+            std::erase_if(library.search,
+                          [](const Attempt& attempt) { return attempt.outcome == AttemptOutcome::absent; });
         for (Attempt& attempt : library.search)
             attempt.folder = shown(subject, attempt.folder);
     }
@@ -144,21 +169,28 @@ FileReport FileCollector::describe(const Subject& subject, const LoadPlan& plan,
 
 void FileCollector::add_gpu_libraries(const Subject& subject, const LoadPlan& plan, const Load& load, bool in_use) {
     const auto add = [&](const std::string& path, const Binary& binary, bool named) {
-        const bool unreadable = !binary.packer.empty() || (binary.damage && !(binary.loadable && !named && binary.damage.part == "section headers"));
+        const bool unreadable =
+            !binary.packer.empty() ||
+            (binary.damage && !(binary.loadable && !named && binary.damage.part == "section headers"));
         if (binary.gpu_code.groups.empty() && binary.gpu_code.static_runtime.empty() && !unreadable)
             return;
         const std::string name = binary.library_name(path);
         const auto [known, is_new] = gpu_library_of_.try_emplace(&binary, report_.gpu_libraries.size());
         if (is_new) {
             const Distribution* package = plan.package_of(paths::normalise(path));
-            report_.gpu_libraries.push_back({.path = shown(subject, path), .name = name, .package = package != nullptr ? package->name : "",
-                                             .code = binary.gpu_code, .unreadable = unreadable, .optional = true});
+            report_.gpu_libraries.push_back({.path = shown(subject, path),
+                                             .name = name,
+                                             .package = package != nullptr ? package->name : "",
+                                             .code = binary.gpu_code,
+                                             .unreadable = unreadable,
+                                             .optional = true});
         }
         GpuLibrary& library = report_.gpu_libraries[known->second];
         add_unique(library.other_paths, shown(subject, path));
         std::erase(library.other_paths, library.path);
         const bool named_alone = named && subject.kind == Subject::Kind::file;
-        library.optional = library.optional && !named_alone && (!in_use || kernel_choice(name) == KernelChoice::feature);
+        library.optional =
+            library.optional && !named_alone && (!in_use || kernel_choice(name) == KernelChoice::feature);
     };
     add(load.path, *load.binary, true);
     for (std::size_t i = 0; i < load.libraries.size(); ++i) {
@@ -174,7 +206,8 @@ void name_kernels(const std::string& host_path, ModuleGroup& group) {
         return;
     try {
         const auto file = os::open_file(host_path);
-        for (std::size_t i = 0; i < std::min(group.extents.size(), most_modules) && group.kernels.size() < most_names; ++i) {
+        for (std::size_t i = 0; i < std::min(group.extents.size(), most_modules) && group.kernels.size() < most_names;
+             ++i) {
             for (const std::string& name : module_kernels(*file, group.extents[i])) {
                 if (group.kernels.size() < most_names)
                     add_unique(group.kernels, demangle(name));

@@ -38,7 +38,8 @@ std::string HostFiles::to_host(std::string_view target_path, Platform platform) 
 }
 
 std::string HostFiles::to_target(const std::string& path, Platform platform) {
-    const std::string tidy = real_path(paths::normalise(path)) == real_path(path) ? paths::normalise(path) : real_path(path);
+    const std::string tidy =
+        real_path(paths::normalise(path)) == real_path(path) ? paths::normalise(path) : real_path(path);
     if (!paths::is_inside(tidy, root_))
         return os::native_path(tidy);
     const std::string inside = tidy.size() > root_.size() ? tidy.substr(root_.size()) : "/";
@@ -75,7 +76,9 @@ HostFiles::Entry HostFiles::resolve(const std::string& path, int& links_left) {
     if (--links_left < 0)
         return {current, {.kind = os::FileKind::loop}};
     if (os::is_windows)
-        return paths::is_inside(current, root_) && !paths::is_inside(*target, root_) ? Entry{current} : Entry{*target, os::status(*target)};
+        return paths::is_inside(current, root_) && !paths::is_inside(*target, root_)
+                   ? Entry{current}
+                   : Entry{*target, os::status(*target)};
 
     Entry reached{folder, {.kind = os::FileKind::folder}};
     if (target->starts_with('/'))
@@ -164,7 +167,8 @@ const std::vector<Distribution>& HostFiles::distributions(const std::string& sit
 const std::map<std::string, Origin>& HostFiles::owners(const std::string& installation, bool conda) {
     return owners_.get(installation, [&] {
         std::map<std::string, Origin> by_path;
-        for (const Distribution& package : conda ? read_conda_packages(*this, installation) : distributions(installation)) {
+        for (const Distribution& package :
+             conda ? read_conda_packages(*this, installation) : distributions(installation)) {
             for (const std::string& file : package.binaries)
                 by_path.emplace(paths::join(installation, file), Origin{package.name, package.version});
         }
@@ -181,7 +185,8 @@ Origin HostFiles::origin(const std::string& path) {
                 return owner;
         }
         const std::string name = lower(paths::name(folder));
-        if (glob_match("cuda-*.*", name) || (name.starts_with('v') && lower(paths::name(paths::parent(folder))) == "cuda"))
+        if (glob_match("cuda-*.*", name) ||
+            (name.starts_with('v') && lower(paths::name(paths::parent(folder))) == "cuda"))
             return {"CUDA Toolkit", Version(name.substr(name.starts_with('v') ? 1 : 5)).text()};
     }
     return {};
@@ -198,7 +203,9 @@ const ApiSets& HostFiles::api_sets() {
         const BinaryPtr schema = open(path);
         const Section* section = schema && schema->pe ? section_named(schema->pe->sections, ".apiset") : nullptr;
         const std::string bytes = section != nullptr ? read_text(path) : "";
-        return section != nullptr && section->offset < bytes.size() ? ApiSets(std::string_view(bytes).substr(section->offset, section->size)) : ApiSets();
+        return section != nullptr && section->offset < bytes.size()
+                   ? ApiSets(std::string_view(bytes).substr(section->offset, section->size))
+                   : ApiSets();
     });
 }
 

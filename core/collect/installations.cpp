@@ -43,7 +43,9 @@ Version stated_toolkit_version(FileSystem& files, const std::string& path) {
 }  // namespace
 
 Strings site_packages_of(FileSystem& files, const std::string& prefix) {
-    return each_once(files, expand_all(files, prefix, {"lib*/python*/*-packages", "local/lib*/python*/*-packages", "lib*/site-packages"}));
+    return each_once(
+        files,
+        expand_all(files, prefix, {"lib*/python*/*-packages", "local/lib*/python*/*-packages", "lib*/site-packages"}));
 }
 
 Strings nvidia_wheel_folders(FileSystem& files, const std::string& site_packages) {
@@ -66,7 +68,8 @@ Strings Installations::folders(std::string_view what) const {
 
 Strings Installations::listed_in(std::string_view variable) const {
     Strings found;
-    for (const std::string& item : words(value_of(environment_, variable), platform_ == Platform::windows ? ";" : ":")) {
+    for (const std::string& item :
+         words(value_of(environment_, variable), platform_ == Platform::windows ? ";" : ":")) {
         if (paths::is_absolute(item))
             found.push_back(files_.to_host(item, platform_));
     }
@@ -75,7 +78,9 @@ Strings Installations::listed_in(std::string_view variable) const {
 
 Strings Installations::toolkit_library_folders(const std::string& toolkit) const {
     const bool windows = platform_ == Platform::windows;
-    return expand_all(files_, toolkit, windows ? Strings{"bin", "bin/x64"} : Strings{"lib64", "lib", "targets/*/lib", "lib/*-linux-gnu"});
+    return expand_all(
+        files_, toolkit,
+        windows ? Strings{"bin", "bin/x64"} : Strings{"lib64", "lib", "targets/*/lib", "lib/*-linux-gnu"});
 }
 
 Toolkit Installations::describe_toolkit(const std::string& path) const {
@@ -121,12 +126,15 @@ std::vector<Toolkit> Installations::toolkits() const {
 Strings Installations::python_environments() const {
     Strings prefixes = folders("python");
     const std::string home = value_of(environment_, platform_ == Platform::windows ? "USERPROFILE" : "HOME");
-    for (const std::string& line : words(decode_text(files_.read_text(files_.to_host(home + "/.conda/environments.txt", platform_))), "\r\n"))
+    for (const std::string& line :
+         words(decode_text(files_.read_text(files_.to_host(home + "/.conda/environments.txt", platform_))), "\r\n"))
         prefixes.push_back(files_.to_host(line, platform_));
     std::erase_if(prefixes, [this](const std::string& prefix) {
-        return prefix.empty() || (!files_.is_folder(prefix + "/conda-meta") && !any_of(site_packages_of(files_, prefix), [this](const std::string& site) {
-            return !files_.expand(site + "/*.dist-info").empty() || !nvidia_wheel_folders(files_, site).empty();
-        }));
+        return prefix.empty() || (!files_.is_folder(prefix + "/conda-meta") &&
+                                  !any_of(site_packages_of(files_, prefix), [this](const std::string& site) {
+                                      return !files_.expand(site + "/*.dist-info").empty() ||
+                                             !nvidia_wheel_folders(files_, site).empty();
+                                  }));
     });
     return each_once(files_, prefixes);
 }

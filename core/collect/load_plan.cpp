@@ -15,7 +15,8 @@ namespace {
 /// A driver library inside a package is a link-time stub, and no program is meant to load it.
 void add_to(LibraryIndex& index, const std::string& path) {
     const std::string name(paths::name(path));
-    if (has_library_name(name) && !is_driver_library(name) && !contains(path, "/stubs/") && !contains(path, "/sysroot/"))
+    if (has_library_name(name) && !is_driver_library(name) && !contains(path, "/stubs/") &&
+        !contains(path, "/sysroot/"))
         index.emplace(contains(name, ".so") ? name : lower(name), path);
 }
 
@@ -29,12 +30,14 @@ bool runs_here(const std::string& machine) {
 
 bool needs_torch(const Binary& binary) {
     const auto is_torch = [](const std::string& name) { return pip_package_of(name) == "torch"; };
-    return binary.elf ? any_of(binary.elf->needed, is_torch) : any_of(binary.pe->imports, [&](const PeImport& import) { return is_torch(import.dll); });
+    return binary.elf ? any_of(binary.elf->needed, is_torch)
+                      : any_of(binary.pe->imports, [&](const PeImport& import) { return is_torch(import.dll); });
 }
 
 /// The first component under site-packages, which stands for a package that has no metadata.
 std::string top_folder(const PythonContext& python, const std::string& path) {
-    const std::string* site = find_first(python.site_packages, [&path](const std::string& folder) { return paths::is_inside(path, folder); });
+    const std::string* site =
+        find_first(python.site_packages, [&path](const std::string& folder) { return paths::is_inside(path, folder); });
     return site != nullptr ? std::string(before(path.substr(site->size() + 1), "/")) : "";
 }
 
@@ -43,14 +46,19 @@ std::string top_folder(const PythonContext& python, const std::string& path) {
 Values target_environment(const HostFiles& files, const TargetSystem& system, Platform platform) {
     Values environment = files.root().empty() ? os::environment() : Values();
     if (platform != host_platform())
-        std::erase_if(environment, [](const auto& variable) { return !variable.first.starts_with("CUDA_") || variable.first == "CUDA_PATH"; });
+        std::erase_if(environment, [](const auto& variable) {
+            return !variable.first.starts_with("CUDA_") || variable.first == "CUDA_PATH";
+        });
     for (const auto& [name, value] : system.overrides)
         environment[platform == Platform::windows ? upper(name) : name] = value;
     return environment;
 }
 
 LoadPlan::LoadPlan(HostFiles& files, const Subject& subject, const TargetSystem& system, BindingMemo& memo)
-    : files_(files), subject_(subject), system_(system), memo_(memo),
+    : files_(files),
+      subject_(subject),
+      system_(system),
+      memo_(memo),
       linux_environment_(target_environment(files, system, Platform::gnu_linux)),
       windows_environment_(target_environment(files, system, Platform::windows)) {
     if (subject.kind != Subject::Kind::file) {
@@ -59,7 +67,8 @@ LoadPlan::LoadPlan(HostFiles& files, const Subject& subject, const TargetSystem&
                 add_to(everything_, path);
         }
         // PyInstaller's launcher puts the folder with the Python runtime on the search path.
-        for (const char* marker : {"/base_library.zip", "/_internal/base_library.zip", "/*/_internal/libpython3*", "/*/_internal/python3*.dll"}) {
+        for (const char* marker : {"/base_library.zip", "/_internal/base_library.zip", "/*/_internal/libpython3*",
+                                   "/*/_internal/python3*.dll"}) {
             for (const std::string& path : files.expand(subject.folder + marker))
                 add_unique(launcher_folders_, paths::parent(path));
         }
@@ -104,7 +113,8 @@ void LoadPlan::load_torch_first() {
                 continue;
             const Load load = simulate_load(files_, path, binary, setting_for(path, *binary));
             for (const Library& library : load.libraries) {
-                if (library.path && library.edge == EdgeKind::needed && library_family(library.name) != LibraryFamily::system)
+                if (library.path && library.edge == EdgeKind::needed &&
+                    library_family(library.name) != LibraryFamily::system)
                     loaded_by_torch_.emplace(binary->pe ? lower(library.name) : library.name, *library.path);
             }
             add_to(loaded_by_torch_, path);
@@ -139,9 +149,8 @@ LoadSetting LoadPlan::setting_for(const std::string& path, const Binary& binary)
         return setting;
     if (subject_.kind == Subject::Kind::archive) {
         setting.same_archive = &everything_;
-        setting.promised = [this, package = package_of(path), windows = binary.pe.has_value()](const std::string& library) {
-            return promised(library, package, windows);
-        };
+        setting.promised = [this, package = package_of(path), windows = binary.pe.has_value()](
+                               const std::string& library) { return promised(library, package, windows); };
     }
     if (binary.is_program())
         return setting;
@@ -177,10 +186,13 @@ void LoadPlan::add_python(LoadSetting& setting, const std::string& path, const B
         setting.bundled.push_back(&shared_);
     }
     // These packages find the toolkit themselves, or fall back to PATH, and call os.add_dll_directory.
-    const bool finds_toolkit = glob_match_any({"*/cupy*", "*/onnxruntime/*", "*/torch/lib/*", "*/paddle/*", "*/tensorflow/*"}, path);
+    const bool finds_toolkit =
+        glob_match_any({"*/cupy*", "*/onnxruntime/*", "*/torch/lib/*", "*/paddle/*", "*/tensorflow/*"}, path);
     setting.ignores_path = binary.pe && (!version || version >= Version(3, 8)) && !finds_toolkit;
     if (binary.elf && !subject_.python && needs_torch(binary))
-        setting.promised = [](const std::string& library) { return pip_package_of(library) == "torch" ? Supplier::requirement : Supplier::nobody; };
+        setting.promised = [](const std::string& library) {
+            return pip_package_of(library) == "torch" ? Supplier::requirement : Supplier::nobody;
+        };
 }
 
 Supplier LoadPlan::promised(const std::string& library, const Distribution* package, bool windows) const {
@@ -190,11 +202,13 @@ Supplier LoadPlan::promised(const std::string& library, const Distribution* pack
     const std::string pip_package = pip_package_of(library);
     const std::string stem = canonical_package_name(library_stem(library));
     const bool is_cuda = is_cuda_library(library);
-    const bool required = library_family(library) != LibraryFamily::system && !is_driver_library(library) && any_of(requirements, [&](const std::string& name) {
-        return (!pip_package.empty() && name.starts_with(pip_package)) || (stem.size() > 2 && contains(name, stem)) ||
-               (pip_package == "torch" && name.starts_with("pytorch")) ||
-               (is_cuda && has(Strings{"torch", "pytorch", "cuda-toolkit", "cudatoolkit"}, name));
-    });
+    const bool required = library_family(library) != LibraryFamily::system && !is_driver_library(library) &&
+                          any_of(requirements, [&](const std::string& name) {
+                              return (!pip_package.empty() && name.starts_with(pip_package)) ||
+                                     (stem.size() > 2 && contains(name, stem)) ||
+                                     (pip_package == "torch" && name.starts_with("pytorch")) ||
+                                     (is_cuda && has(Strings{"torch", "pytorch", "cuda-toolkit", "cudatoolkit"}, name));
+                          });
     if (required)
         return Supplier::requirement;
     // The toolkit on the Windows machine that will install this cannot be seen from here.

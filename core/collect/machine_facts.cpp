@@ -23,11 +23,19 @@ constexpr std::size_t most_toolkits_tried = 6;
 
 Machine describe_system() {
     const os::NvidiaState state = os::nvidia_state();
-    Machine machine{.platform = host_platform(), .system = os::system_description(), .host = os::host_name(), .container = state.container,
-                    .wsl = state.wsl, .environment = gpu_variables(os::environment()), .kernel_module = state.kernel_driver_version, .nouveau = state.nouveau};
+    Machine machine{.platform = host_platform(),
+                    .system = os::system_description(),
+                    .host = os::host_name(),
+                    .container = state.container,
+                    .wsl = state.wsl,
+                    .environment = gpu_variables(os::environment()),
+                    .kernel_module = state.kernel_driver_version,
+                    .nouveau = state.nouveau};
     for (const os::DisplayAdapter& adapter : state.adapters) {
-        const GpuModel model = gpu_with_pci_id(adapter.device_id).value_or(GpuModel{"NVIDIA 10de:" + adapter.device_id});
-        machine.cards.push_back({adapter.address, adapter.device_id, adapter.name.empty() ? model.name : adapter.name, model.sm, adapter.kernel_driver});
+        const GpuModel model =
+            gpu_with_pci_id(adapter.device_id).value_or(GpuModel{"NVIDIA 10de:" + adapter.device_id});
+        machine.cards.push_back({adapter.address, adapter.device_id, adapter.name.empty() ? model.name : adapter.name,
+                                 model.sm, adapter.kernel_driver});
     }
     if (state.has_device_nodes == false)
         machine.device_nodes = DeviceNodes::absent;
@@ -43,7 +51,9 @@ std::vector<Device> merge_devices(std::vector<Device> cuda, const std::vector<De
     for (Device& device : cuda) {
         const Device* same = find_first(nvml, [&](const Device& other) { return other.uuid == device.uuid; });
         // A MIG instance has a UUID of its own.
-        same = same != nullptr ? same : find_first(nvml, [&](const Device& other) { return other.mig && device.name.starts_with(other.name); });
+        same = same != nullptr ? same : find_first(nvml, [&](const Device& other) {
+            return other.mig && device.name.starts_with(other.name);
+        });
         if (same != nullptr) {
             device.mig = same->mig;
             device.link = same->link;
@@ -56,10 +66,12 @@ std::vector<Device> merge_devices(std::vector<Device> cuda, const std::vector<De
 void describe_grid(Device& device) {
     for (Trial& cell : device.grid) {
         const MemorySource file(embedded("kernels/" + cell.name + ".fatbin"));
-        for (const ModuleGroup& group : read_binary(file, cell.name)->gpu_code.groups)
+        const BinaryPtr fatbin = read_binary(file, cell.name);
+        for (const ModuleGroup& group : fatbin->gpu_code.groups)
             cell.images = group.images;
     }
-    std::stable_sort(device.grid.begin(), device.grid.end(), [](const Trial& a, const Trial& b) { return a.images < b.images; });
+    std::stable_sort(device.grid.begin(), device.grid.end(),
+                     [](const Trial& a, const Trial& b) { return a.images < b.images; });
 }
 
 class Surveyor {
@@ -69,7 +81,8 @@ public:
     MachineFacts run() {
         const bool inspecting = options_.depth == Survey::quick || options_.depth == Survey::full;
         machine_.inspected = inspecting;
-        const std::size_t cuda = plan("CUDA", {.task = ProbeTask::cuda, .trials = inspecting, .quick = options_.depth == Survey::quick});
+        const std::size_t cuda =
+            plan("CUDA", {.task = ProbeTask::cuda, .trials = inspecting, .quick = options_.depth == Survey::quick});
         const std::size_t nvml = plan("NVML", {.task = ProbeTask::nvml});
         const std::size_t cudnn = plan_cudnn();
         const std::size_t first_toolkit = jobs_.size();
@@ -79,7 +92,8 @@ public:
             jobs_.emplace_back([&] { opencl = survey_opencl({.quick = true}, options_.probe, progress_); });
         }
         results_.resize(jobs_.size());
-        parallel_for(jobs_.size(), [this](std::size_t index) { jobs_[index](); }, jobs_.size());
+        parallel_for(
+            jobs_.size(), [this](std::size_t index) { jobs_[index](); }, jobs_.size());
 
         machine_.cuda = results_[cuda].answer.library;
         machine_.nvml = results_[nvml].answer.library;
@@ -106,7 +120,8 @@ public:
 private:
     std::size_t plan(const std::string& name, const ProbeRequest& request) {
         const std::size_t index = jobs_.size();
-        jobs_.emplace_back([this, index, name, request] { results_[index] = run_probe(name, request, options_.probe, progress_); });
+        jobs_.emplace_back(
+            [this, index, name, request] { results_[index] = run_probe(name, request, options_.probe, progress_); });
         return index;
     }
 
@@ -120,7 +135,8 @@ private:
         if (options_.depth == Survey::quick)
             return SIZE_MAX;
         return plan("cuDNN", {.task = options_.depth == Survey::full ? ProbeTask::cudnn : ProbeTask::convolution,
-                              .library = chosen_cudnn(), .convolution = options_.convolution});
+                              .library = chosen_cudnn(),
+                              .convolution = options_.convolution});
     }
 
     /// --cudnn takes the library or its folder.
@@ -129,9 +145,11 @@ private:
             return {};
         os::require_file_or_folder(options_.cudnn_path);
         const std::string path = os::absolute_path(options_.cudnn_path);
-        for (const char* inside : {"", "/libcudnn.so.*", "/lib*/libcudnn.so.*", "/cudnn64_*.dll", "/bin/cudnn64_*.dll"}) {
+        for (const char* inside :
+             {"", "/libcudnn.so.*", "/lib*/libcudnn.so.*", "/cudnn64_*.dll", "/bin/cudnn64_*.dll"}) {
             const Strings found = files_.expand(path + inside);
-            if (const BinaryPtr binary = found.empty() ? nullptr : files_.open(found.front()); binary && binary->exports("cudnnGetVersion"))
+            if (const BinaryPtr binary = found.empty() ? nullptr : files_.open(found.front());
+                binary && binary->exports("cudnnGetVersion"))
                 return found.front();
         }
         throw Failure("error.not-cudnn", {{"path", options_.cudnn_path}});
@@ -140,10 +158,13 @@ private:
     void plan_toolkits() {
         machine_.toolkits = installations_.toolkits();
         for (std::size_t i = 0; i < std::min(machine_.toolkits.size(), most_toolkits_tried); ++i)
-            plan("CUDA Toolkit " + machine_.toolkits[i].version, {.task = ProbeTask::toolkit, .toolkit = machine_.toolkits[i]});
+            plan("CUDA Toolkit " + machine_.toolkits[i].version,
+                 {.task = ProbeTask::toolkit, .toolkit = machine_.toolkits[i]});
     }
 
-    CudnnPart versioned(const std::string& path) { return {files_.shown_path(path), library_version(files_, path, files_.open(path).get())}; }
+    CudnnPart versioned(const std::string& path) {
+        return {files_.shown_path(path), library_version(files_, path, files_.open(path).get())};
+    }
 
     void take_cudnn(const Cudnn& cudnn) {
         machine_.cudnn = cudnn;
@@ -158,7 +179,9 @@ private:
         append(machine_.probes, std::move(opencl.runs));
         append(devices, std::move(opencl.devices));
         for (const char* name : {"libnvidia-opencl.so.1", "libamdocl64.so", "libigdrcl.so", "libintelocl.so"}) {
-            const bool registered = any_of(opencl.drivers, [name](const OpenClDriver& driver) { return contains(driver.library, before(name, ".")); });
+            const bool registered = any_of(opencl.drivers, [name](const OpenClDriver& driver) {
+                return contains(driver.library, before(name, "."));
+            });
             const Strings installed = registered || os::is_windows ? Strings() : installations_.libraries(name);
             if (!installed.empty())
                 machine_.opencl_drivers.push_back({.library = installed.front()});
@@ -185,7 +208,8 @@ MachineFacts survey_machine(const SurveyOptions& options, const Progress& progre
 std::vector<Target> targets_of(const Machine& machine, const std::vector<Device>& devices) {
     std::vector<Target> targets;
     // A compat library supports more than the kernel module's version says, but only where it starts.
-    const bool library_works = !machine.cuda.cuda.empty() && machine.cuda.init_code != 803 && machine.cuda.init_code != 804;
+    const bool library_works =
+        !machine.cuda.cuda.empty() && machine.cuda.init_code != 803 && machine.cuda.init_code != 804;
     const std::string cuda = library_works ? machine.cuda.cuda : cuda_of_driver(Version(machine.driver())).text();
     const auto add = [&](const std::string& name, int sm) {
         if (sm != 0 && !any_of(targets, [sm](const Target& target) { return target.sm == sm; }))
@@ -201,8 +225,9 @@ std::vector<Target> targets_of(const Machine& machine, const std::vector<Device>
 }
 
 Values gpu_variables(const Values& environment) {
-    static const Strings patterns{"CUDA_*", "NVIDIA_VISIBLE_DEVICES", "NVIDIA_DRIVER_CAPABILITIES", "OCL_ICD_*", "LD_LIBRARY_PATH",
-                                  "LD_PRELOAD", "PATH", "CONDA_PREFIX", "VIRTUAL_ENV"};
+    static const Strings patterns{"CUDA_*",    "NVIDIA_VISIBLE_DEVICES", "NVIDIA_DRIVER_CAPABILITIES",
+                                  "OCL_ICD_*", "LD_LIBRARY_PATH",        "LD_PRELOAD",
+                                  "PATH",      "CONDA_PREFIX",           "VIRTUAL_ENV"};
     Values kept = environment;
     std::erase_if(kept, [](const auto& variable) { return !glob_match_any(patterns, variable.first); });
     return kept;

@@ -4,8 +4,9 @@
 
 namespace triage {
 
-void try_modules(Report& report, int sm, const Values& host_paths, const std::function<bool(const ModuleGroup&)>& needs_jit,
-                 const ProbeOptions& options, const Progress& progress) {
+void try_modules(Report& report, int sm, const Values& host_paths,
+                 const std::function<bool(const ModuleGroup&)>& needs_jit, const ProbeOptions& options,
+                 const Progress& progress) {
     ProbeRequest request{.task = ProbeTask::modules, .sm = sm};
     std::vector<std::pair<GpuLibrary*, std::size_t>> origins;
     for (const bool jit : {false, true}) {
@@ -25,12 +26,15 @@ void try_modules(Report& report, int sm, const Values& host_paths, const std::fu
     ProbeResult result = run_probe("CUDA " + sm_name(sm), request, options, progress);
     std::vector<GroupTrial>& answers = result.answer.batches;
     // Silence while one large module compiles is the time bound at work, not a hung driver.
-    const bool reached_jit = answers.size() < origins.size() ? request.batches[answers.size()].needs_jit : request.batches.back().needs_jit;
+    const bool reached_jit =
+        answers.size() < origins.size() ? request.batches[answers.size()].needs_jit : request.batches.back().needs_jit;
     if (result.run.ending == Ending::timed_out && result.run.step == "cuModuleLoadData" && reached_jit)
         result.run.ending = Ending::finished;
     report.machine.probes.push_back(result.run);
     for (std::size_t i = 0; i < origins.size(); ++i) {
-        GroupTrial trial = i < answers.size() ? answers[i] : GroupTrial{.untried = static_cast<int>(request.batches[i].extents.size())};
+        GroupTrial trial = i < answers.size()
+                               ? answers[i]
+                               : GroupTrial{.untried = static_cast<int>(request.batches[i].extents.size())};
         trial.group = static_cast<int>(origins[i].second);
         trial.sm = sm;
         origins[i].first->trials.push_back(trial);

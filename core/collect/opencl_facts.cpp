@@ -83,10 +83,14 @@ OpenClFacts survey_opencl(const ProbeRequest& work, const ProbeOptions& options,
         request.task = library.empty() ? ProbeTask::opencl_loader : ProbeTask::opencl_vendor;
         request.library = library;
         request.trials = trials;
-        return run_probe(library.empty() ? "OpenCL" : "OpenCL " + std::string(paths::name(library)), request, options, progress);
+        return run_probe(library.empty() ? "OpenCL" : "OpenCL " + std::string(paths::name(library)), request, options,
+                         progress);
     };
     std::vector<ProbeResult> results(facts.drivers.size() + 1);
-    parallel_for(results.size(), [&](std::size_t i) { results[i] = i == 0 ? ask("", false) : ask(facts.drivers[i - 1].library, true); }, results.size());
+    parallel_for(
+        results.size(),
+        [&](std::size_t i) { results[i] = i == 0 ? ask("", false) : ask(facts.drivers[i - 1].library, true); },
+        results.size());
 
     facts.loader = results[0].answer.library;
     facts.platforms = results[0].answer.platforms;
@@ -94,13 +98,18 @@ OpenClFacts survey_opencl(const ProbeRequest& work, const ProbeOptions& options,
     for (std::size_t i = 1; i < results.size(); ++i) {
         const ProbeAnswer& answer = results[i].answer;
         facts.drivers[i - 1].platforms = answer.platforms;
-        facts.drivers[i - 1].load_error = answer.library.missing_entry.empty() ? answer.library.load_error : answer.library.missing_entry + "?";
+        facts.drivers[i - 1].load_error =
+            answer.library.missing_entry.empty() ? answer.library.load_error : answer.library.missing_entry + "?";
+        // One driver may be registered under two names.
+        if (!answer.platforms.empty() && all_of(answer.platforms, [&covered](const std::string& name) { return has(covered, name); }))
+            results[i].answer = {};
         append(covered, answer.platforms);
     }
     // Some platforms exist only behind the loader: Wine's, or Microsoft's OpenCL on Direct3D.
     if (!all_of(facts.platforms, [&covered](const std::string& name) { return has(covered, name); })) {
         results[0] = ask("", true);
-        std::erase_if(results[0].answer.devices, [&covered](const Device& device) { return has(covered, device.platform); });
+        std::erase_if(results[0].answer.devices,
+                      [&covered](const Device& device) { return has(covered, device.platform); });
     }
     for (ProbeResult& result : results) {
         append(facts.devices, std::move(result.answer.devices));
@@ -111,18 +120,22 @@ OpenClFacts survey_opencl(const ProbeRequest& work, const ProbeOptions& options,
 }
 
 KernelSource measure_kernels(const std::string& path, const KernelOptions& options,
-                             const std::function<bool(const std::vector<KernelBuild>&)>& fits, std::vector<ProbeRun>& runs, const Progress& progress) {
+                             const std::function<bool(const std::vector<KernelBuild>&)>& fits,
+                             std::vector<ProbeRun>& runs, const Progress& progress) {
     const auto file = os::open_file(path);
     if (file->size() > largest_source)
         throw Failure("error.too-large", {{"path", path}, {"limit", binary_size(largest_source)}});
-    const Strings lines = split(replace_all(decode_text(file->read_some(0, largest_source, "source").data), "\r\n", "\n"), "\r\n");
+    const Strings lines =
+        split(replace_all(decode_text(file->read_some(0, largest_source, "source").data), "\r\n", "\n"), "\r\n");
     OpenClFacts facts = survey_opencl(build_request(path, lines, options, {}), options.probe, progress);
     append(runs, std::move(facts.runs));
     KernelSource source{path, facts.builds};
     for (Knob knob : fits(facts.builds) ? std::vector<Knob>() : find_knobs(lines, options.defines)) {
         for (int halvings = 0; halvings < 6 && (knob.value /= 2) >= 1 && !progress.cancelled(); ++halvings) {
-            std::vector<KernelBuild> builds = survey_opencl(build_request(path, lines, options, knob), options.probe, progress).builds;
-            if (builds.empty() || !all_of(builds, [](const KernelBuild& build) { return build.code == 0; }) || !fits(builds))
+            std::vector<KernelBuild> builds =
+                survey_opencl(build_request(path, lines, options, knob), options.probe, progress).builds;
+            if (builds.empty() || !all_of(builds, [](const KernelBuild& build) { return build.code == 0; }) ||
+                !fits(builds))
                 continue;
             for (KernelBuild& build : builds)
                 build.defines = {{knob.name, std::to_string(knob.value)}};

@@ -25,8 +25,10 @@ struct KernelOptions {
     ProbeOptions probe;
 };
 
-/// Builds an OpenCL source on every device. Where `fits` says no, looks for one #define whose value can be lowered until it says yes.
+/// Builds an OpenCL source on every device. Where `fits` says no, looks for one #define whose value can be lowered
+/// until it says yes.
 KernelSource measure_kernels(const std::string& path, const KernelOptions& options,
-                             const std::function<bool(const std::vector<KernelBuild>&)>& fits, std::vector<ProbeRun>& runs, const Progress& progress);
+                             const std::function<bool(const std::vector<KernelBuild>&)>& fits,
+                             std::vector<ProbeRun>& runs, const Progress& progress);
 
 }  // namespace triage

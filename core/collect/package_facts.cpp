@@ -12,7 +12,8 @@ namespace {
 
 /// From "2.1.0+cu118", "2.5.1.post117", "cupy-cuda12x" or "cvcuda-cu11".
 Version cuda_in_names(const Distribution& package) {
-    for (const std::string_view digits : {after(package.version, "+cu"), package.name == "paddlepaddle-gpu" ? after(package.version, ".post") : ""}) {
+    for (const std::string_view digits :
+         {after(package.version, "+cu"), package.name == "paddlepaddle-gpu" ? after(package.version, ".post") : ""}) {
         if (const int number = Version(digits).first(); number >= 80)
             return {number / 10, number % 10};
     }
@@ -28,7 +29,8 @@ void note_library(Package& package, const Library& library) {
     if (const int major = cuda_major_of(library.name); major > 0 && package.built_cuda.empty())
         package.built_cuda = std::to_string(major);
     // The part that does the work decides, since the front library may load another version's.
-    if (const std::string stem = library_stem(library.name); library.path && (stem == "cudnn_graph" || (stem == "cudnn" && package.loads_cudnn.empty()))) {
+    if (const std::string stem = library_stem(library.name);
+        library.path && (stem == "cudnn_graph" || (stem == "cudnn" && package.loads_cudnn.empty()))) {
         package.loads_cudnn = library.version;
         package.cudnn_path = *library.path;
     }
@@ -37,7 +39,8 @@ void note_library(Package& package, const Library& library) {
 void note_file(Package& package, const FileReport& file) {
     package.platform = file.machine.empty() ? package.platform : file.platform();
     package.machine = file.machine.empty() ? package.machine : file.machine;
-    if (const Version python = python_of_extension(file.path); python > Version(package.python) && contains(file.path, "!/"))
+    if (const Version python = python_of_extension(file.path);
+        python > Version(package.python) && contains(file.path, "!/"))
         package.python = python.text();
     if (!file.gpu_code.toolkit.empty() && Version(package.built_cuda).count() < 2)
         package.built_cuda = file.gpu_code.toolkit;
@@ -56,10 +59,13 @@ void note_own_cudnn(HostFiles& files, const std::string& site, const Distributio
         if (name.starts_with("nvidia-cudnn") && !pinned.empty())
             package.built_cudnn = Version(pinned).release().text();
     }
-    for (const std::string& path : package.loads_cudnn.empty() ? Strings() : files.expand(site + "/nvidia/cudnn/*/*cudnn*")) {
+    for (const std::string& path :
+         package.loads_cudnn.empty() ? Strings() : files.expand(site + "/nvidia/cudnn/*/*cudnn*")) {
         if (library_stem(path) == "cudnn" && has_library_name(path)) {
             package.bundled_cudnn_path = path;
-            package.built_cudnn = package.built_cudnn.empty() ? Version(library_version(files, path, files.open(path).get())).release().text() : package.built_cudnn;
+            package.built_cudnn = package.built_cudnn.empty()
+                                      ? Version(library_version(files, path, files.open(path).get())).release().text()
+                                      : package.built_cudnn;
         }
     }
 }
@@ -70,7 +76,8 @@ std::vector<Package> describe_packages(HostFiles& files, const Subject& subject,
     std::vector<Package> packages;
     for (const std::string& site : subject.python->site_packages) {
         for (const Distribution& distribution : files.distributions(site)) {
-            Package package{distribution.name, distribution.version, distribution.installer, subject.python->version.text()};
+            Package package{distribution.name, distribution.version, distribution.installer,
+                            subject.python->version.text()};
             package.built_cuda = cuda_in_names(distribution).text();
             if (distribution.name == "torch") {
                 const std::string source = replace_all(files.read_text(site + "/torch/version.py"), "\"", "'");
@@ -86,10 +93,13 @@ std::vector<Package> describe_packages(HostFiles& files, const Subject& subject,
             }
             note_own_cudnn(files, site, distribution, package);
             const Framework* framework = framework_of(distribution.name);
-            package.cpu_only = framework != nullptr && framework->package == distribution.name && package.built_cuda.empty() &&
-                               all_of(framework->gpu_signs, [&](const std::string& sign) { return files.expand(paths::join(site, sign)).empty(); });
+            package.cpu_only = framework != nullptr && framework->package == distribution.name &&
+                               package.built_cuda.empty() && all_of(framework->gpu_signs, [&](const std::string& sign) {
+                                   return files.expand(paths::join(site, sign)).empty();
+                               });
             const bool whole_site = paths::is_inside(site, subject.folder);
-            if ((has_files || (whole_site && framework != nullptr)) && (package.cpu_only || !package.built_cuda.empty()))
+            if ((has_files || (whole_site && framework != nullptr)) &&
+                (package.cpu_only || !package.built_cuda.empty()))
                 packages.push_back(std::move(package));
         }
     }

@@ -10,7 +10,8 @@ namespace {
 
 Version from_digits(std::string_view text) {
     const std::string digits = Version(text).text();
-    return digits.size() < 2 || contains(digits, ".") ? Version(digits) : Version(to_int(digits.substr(0, 1)), to_int(digits.substr(1)));
+    return digits.size() < 2 || contains(digits, ".") ? Version(digits)
+                                                      : Version(to_int(digits.substr(0, 1)), to_int(digits.substr(1)));
 }
 
 /// prefix/lib/python3.X/site-packages or prefix/Lib/site-packages.
@@ -35,15 +36,17 @@ void find_interpreter(HostFiles& files, PythonContext& context) {
     const std::string configuration = decode_text(files.read_text(context.prefix + "/pyvenv.cfg"));
     // A venv's own python.exe only starts the base one.
     const std::string base = files.to_host(setting_in(configuration, "home"), Platform::windows);
-    for (const std::string& path : {context.prefix + "/bin/python", context.prefix + "/bin/python3", base + "/python.exe",
-                                    context.prefix + "/python.exe", context.prefix + "/Scripts/python.exe"}) {
+    for (const std::string& path :
+         {context.prefix + "/bin/python", context.prefix + "/bin/python3", base + "/python.exe",
+          context.prefix + "/python.exe", context.prefix + "/Scripts/python.exe"}) {
         if (context.interpreter.empty() && files.is_file(path))
             context.interpreter = path;
     }
     const Strings dlls = files.expand(context.prefix + "/python3*.dll");
-    for (const Version& version : {Version(after(paths::name(paths::parent(context.site_packages.front())), "python")),
-                                   Version(setting_in(configuration, "version")), Version(setting_in(configuration, "version_info")),
-                                   dlls.empty() ? Version() : from_digits(after(lower(paths::name(dlls.back())), "python"))}) {
+    for (const Version& version :
+         {Version(after(paths::name(paths::parent(context.site_packages.front())), "python")),
+          Version(setting_in(configuration, "version")), Version(setting_in(configuration, "version_info")),
+          dlls.empty() ? Version() : from_digits(after(lower(paths::name(dlls.back())), "python"))}) {
         if (context.version.count() < 2)
             context.version = version.count() < 2 ? Version() : version.release();
     }
@@ -72,7 +75,8 @@ std::optional<PythonContext> find_python_context(HostFiles& files, const std::st
         context = around_program(files, path);
     else if (files.is_folder(path))
         context = {.prefix = path, .site_packages = site_packages_of(files, path)};
-    for (std::string folder = path; context.site_packages.empty() && paths::parent(folder) != folder; folder = paths::parent(folder)) {
+    for (std::string folder = path; context.site_packages.empty() && paths::parent(folder) != folder;
+         folder = paths::parent(folder)) {
         // A PyInstaller folder has metadata too, but it is an application.
         if (files.is_folder(folder) && is_site_packages(files, folder) && !files.is_file(folder + "/base_library.zip"))
             context = {.prefix = prefix_above(folder), .site_packages = {folder}};

@@ -12,14 +12,17 @@ namespace triage {
 namespace {
 
 bool is_gpu_code_name(std::string_view name) {
-    return any_of(Strings{".fatbin", ".cubin", ".ptx"}, [name](const std::string& extension) { return paths::has_extension(name, extension); });
+    return any_of(Strings{".fatbin", ".cubin", ".ptx"},
+                  [name](const std::string& extension) { return paths::has_extension(name, extension); });
 }
 
 /// Opening each of an environment's 100,000 source files would take longer than all the rest.
 bool may_be_binary(std::string_view path) {
     static const std::set<std::string, std::less<>> never{
-        "py", "pyc", "pyi", "pyx", "pxd", "h", "hpp", "cuh", "inl", "c", "cc", "cpp", "cu", "txt", "md", "rst", "json", "yaml", "yml", "toml", "cmake",
-        "html", "js", "css", "svg", "png", "jpg", "csv", "gz", "npy", "npz", "mo", "a", "o", "lib", "pdb", "debug", "ko", "typed", "xml", "proto", "td", "inc"};
+        "py",  "pyc", "pyi", "pyx",   "pxd", "h",     "hpp",  "cuh",   "inl",  "c",     "cc",
+        "cpp", "cu",  "txt", "md",    "rst", "json",  "yaml", "yml",   "toml", "cmake", "html",
+        "js",  "css", "svg", "png",   "jpg", "csv",   "gz",   "npy",   "npz",  "mo",    "a",
+        "o",   "lib", "pdb", "debug", "ko",  "typed", "xml",  "proto", "td",   "inc"};
     const std::string_view name = paths::name(path);
     return !contains(name, ".") || !never.contains(lower(name.substr(name.rfind('.') + 1)));
 }
@@ -34,7 +37,8 @@ bool is_checkable(const Binary& binary) {
 
 class FolderScan {
 public:
-    FolderScan(HostFiles& files, Subject& subject, const Progress& progress) : files_(files), subject_(subject), progress_(progress) {}
+    FolderScan(HostFiles& files, Subject& subject, const Progress& progress)
+        : files_(files), subject_(subject), progress_(progress) {}
 
     void run(const Strings& folders) {
         for (const std::string& folder : folders)
@@ -79,7 +83,8 @@ private:
         const std::size_t first_waiting = waiting.size();
         for (const os::FolderEntry& entry : entries) {
             const bool other_environments = conda && (entry.name == "pkgs" || entry.name == "envs");
-            if (entry.kind == os::FileKind::folder && entry.name != "__pycache__" && entry.name != ".git" && !other_environments)
+            if (entry.kind == os::FileKind::folder && entry.name != "__pycache__" && entry.name != ".git" &&
+                !other_environments)
                 waiting.push_back(paths::join(folder, entry.name));
             else if (entry.kind == os::FileKind::file && may_be_binary(entry.name))
                 candidates_.push_back(paths::join(folder, entry.name));
@@ -103,24 +108,30 @@ private:
 };
 
 bool worth_unpacking(const std::string& path, std::string_view start) {
-    return (may_be_binary(path) && (start.starts_with(elf_magic) || start.starts_with("MZ") || is_gpu_code_name(path))) ||
-           glob_match_any({"*.dist-info/METADATA", "*.dist-info/RECORD", "*torch/version.py", "info/index.json", "*.manifest", "*pyvenv.cfg"}, path);
+    return (may_be_binary(path) &&
+            (start.starts_with(elf_magic) || start.starts_with("MZ") || is_gpu_code_name(path))) ||
+           glob_match_any({"*.dist-info/METADATA", "*.dist-info/RECORD", "*torch/version.py", "info/index.json",
+                           "*.manifest", "*pyvenv.cfg"},
+                          path);
 }
 
 /// Writes the binaries and metadata alone. Links come last, so nothing is ever written through one.
 void unpack(const std::string& archive, const std::string& shown, const std::string& folder, const Progress& progress) {
     std::map<std::string, std::string> links;
-    read_archive(*os::open_file(archive), shown, [&](const ArchiveMember& member) {
-        if (!member.read) {
-            links[member.path] = member.link_target;
-            return;
-        }
-        std::string_view piece = member.read();
-        if (!worth_unpacking(member.path, piece))
-            return;
-        for (os::NewFile file(paths::join(folder, member.path)); !piece.empty(); piece = member.read())
-            file.append(piece);
-    }, progress);
+    read_archive(
+        *os::open_file(archive), shown,
+        [&](const ArchiveMember& member) {
+            if (!member.read) {
+                links[member.path] = member.link_target;
+                return;
+            }
+            std::string_view piece = member.read();
+            if (!worth_unpacking(member.path, piece))
+                return;
+            for (os::NewFile file(paths::join(folder, member.path)); !piece.empty(); piece = member.read())
+                file.append(piece);
+        },
+        progress);
     for (const auto& [path, target] : links)
         os::make_link(paths::join(folder, path), paths::join(folder, target));
 }
@@ -182,7 +193,8 @@ Subject open_subject(HostFiles& files, const std::string& typed_path, const Prog
         refuse(*files.open(subject.path), typed_path);
     }
     if (subject.binaries.empty() && !subject.python)
-        throw Failure(subject.unreadable.empty() ? "error.no-binaries" : "error.no-permission", {{"path", subject.unreadable.empty() ? typed_path : subject.unreadable.front()}});
+        throw Failure(subject.unreadable.empty() ? "error.no-binaries" : "error.no-permission",
+                      {{"path", subject.unreadable.empty() ? typed_path : subject.unreadable.front()}});
     return subject;
 }
 

@@ -20,8 +20,8 @@ struct Subject {
     std::string path;
     std::string folder;  ///< Where its binaries lie, unless it is one file.
     Strings binaries;
-    Strings links;       ///< Further names of libraries.
-    Strings unreadable;  ///< Files and folders that could not be looked at.
+    Strings links;         ///< Further names of libraries.
+    Strings unreadable;    ///< Files and folders that could not be looked at.
     Strings requirements;  ///< Of a conda package.
     std::optional<PythonContext> python;
     std::shared_ptr<os::TemporaryFolder> unpacked;

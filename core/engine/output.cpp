@@ -11,7 +11,9 @@ namespace triage {
 
 std::string render(const Report& report, Format format, const OutputOptions& options) {
     const bool redact = options.redact.value_or(format == Format::html || format == Format::markdown);
-    Report shown = redact ? redacted(report, {{os::user_name(), os::variable("LOGNAME")}, os::home_folder(), os::host_name()}) : report;
+    Report shown =
+        redact ? redacted(report, {{os::user_name(), os::variable("LOGNAME")}, os::home_folder(), os::host_name()})
+               : report;
     localise(shown, options.language);
     if (format == Format::json)
         return report_to_json(shown);
@@ -33,10 +35,13 @@ Report load_report(const std::string& path) {
     };
     require_room(os::status(path).size);
     std::string bytes;
-    os::read_stream(path, [&](std::string_view piece) {
-        require_room(bytes.append(piece).size());
-        return true;
-    }, Progress());
+    os::read_stream(
+        path,
+        [&](std::string_view piece) {
+            require_room(bytes.append(piece).size());
+            return true;
+        },
+        Progress());
     try {
         return report_from_json(decode_text(bytes));
     } catch (const Failure& failure) {

@@ -23,8 +23,10 @@ Request request_for(const std::string& path) {
 }
 
 Strings convolution_choices(std::string_view setting) {
-    const std::map<std::string_view, Strings> choices{{"type", convolution_types}, {"layout", convolution_layouts},
-                                                      {"direction", convolution_directions}, {"activation", convolution_activations}};
+    const std::map<std::string_view, Strings> choices{{"type", convolution_types},
+                                                      {"layout", convolution_layouts},
+                                                      {"direction", convolution_directions},
+                                                      {"activation", convolution_activations}};
     return value_of(choices, setting);
 }
 

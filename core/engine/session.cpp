@@ -21,7 +21,8 @@ namespace triage {
 namespace {
 
 ProbeOptions probe_options(const Request& request) {
-    const std::string beside = paths::join(paths::parent(os::executable_path()), os::is_windows ? "gputriage.exe" : "gputriage");
+    const std::string beside =
+        paths::join(paths::parent(os::executable_path()), os::is_windows ? "gputriage.exe" : "gputriage");
     return {request.probe_program.empty() ? beside : request.probe_program, request.timeout};
 }
 
@@ -41,16 +42,19 @@ std::string checked_root(const std::string& typed) {
 
 /// Starting the driver takes time and can fail, so it is done only for files that will use it.
 bool needs_gpu(const Report& report) {
-    return !report.gpu_libraries.empty() || !report.packages.empty() || any_of(report.files, [](const FileReport& file) {
-        return is_cuda_library(file.name) || any_of(file.libraries, [](const Library& library) { return is_cuda_library(library.name); });
-    });
+    return !report.gpu_libraries.empty() || !report.packages.empty() ||
+           any_of(report.files, [](const FileReport& file) {
+               return is_cuda_library(file.name) ||
+                      any_of(file.libraries, [](const Library& library) { return is_cuda_library(library.name); });
+           });
 }
 
 void name_failing_kernels(Report& report, const Values& host_paths) {
     for (GpuLibrary& library : report.gpu_libraries) {
         for (const Target& target : report.targets) {
             const Judgement judgement = judge_library(library, target, JitSetting::from(report.machine.environment));
-            for (const std::size_t group : judgement.result == Result::partial ? judgement.failing : std::vector<std::size_t>())
+            for (const std::size_t group :
+                 judgement.result == Result::partial ? judgement.failing : std::vector<std::size_t>())
                 name_kernels(value_of(host_paths, library.path), library.code.groups[group]);
         }
     }
@@ -68,7 +72,9 @@ void run_module_trials(const Request& request, Report& report, const Values& hos
         return;
     }
     for (const Target& target : std::vector(report.targets)) {
-        const auto needs_jit = [&](const ModuleGroup& group) { return choose_image(group.images, target, jit).compiles(); };
+        const auto needs_jit = [&](const ModuleGroup& group) {
+            return choose_image(group.images, target, jit).compiles();
+        };
         try_modules(report, target.sm, host_paths, needs_jit, probe_options(request), progress);
     }
 }
@@ -82,10 +88,13 @@ Log read_log(const Request& request, const Progress& progress) {
     if (request.pasted_text)
         reader.feed(*request.pasted_text);
     else
-        os::read_stream(path, [&reader](std::string_view piece) {
-            reader.feed(piece);
-            return true;
-        }, progress);
+        os::read_stream(
+            path,
+            [&reader](std::string_view piece) {
+                reader.feed(piece);
+                return true;
+            },
+            progress);
     Log log = reader.finish();
     for (const LogFact& fact : log.facts) {
         const std::string named = value_of(fact.values, "value");
@@ -144,7 +153,9 @@ void Session::inspect(const Request& request, Report& report, const Progress& pr
 }
 
 void Session::add_local_gpus(const Request& request, Report& report, const Progress& progress) {
-    const MachineFacts facts = state_->local ? *state_->local : survey_machine({.depth = Survey::gpus_only, .probe = probe_options(request)}, progress);
+    const MachineFacts facts =
+        state_->local ? *state_->local
+                      : survey_machine({.depth = Survey::gpus_only, .probe = probe_options(request)}, progress);
     if (!progress.cancelled())
         state_->local = facts;
     report.machine = facts.machine;
@@ -161,6 +172,7 @@ void Session::check(const Request& request, Report& report, const Progress& prog
         throw Failure("error.trial-needs-local-gpu");
     if (const std::string root = checked_root(request.root); !state_->files || state_->files->root() != root) {
         state_->subjects.clear();
+        state_->host_paths.clear();
         state_->files = std::make_unique<HostFiles>(root);
     }
     HostFiles& files = *state_->files;
@@ -180,7 +192,9 @@ void Session::check(const Request& request, Report& report, const Progress& prog
     state_->host_paths = collector.host_paths();
     if (local && needs_gpu(report) && !progress.cancelled())
         add_local_gpus(request, report, progress);
-    const Platform platform = report.files.empty() || report.files.front().machine.empty() ? host_platform() : report.files.front().platform();
+    const Platform platform = report.files.empty() || report.files.front().machine.empty()
+                                  ? host_platform()
+                                  : report.files.front().platform();
     report.machine.platform = host_platform();
     for (const auto& [name, value] : gpu_variables(target_environment(files, system, platform))) {
         // The driver's own state was seen in the real environment, not the simulated one.
@@ -191,9 +205,13 @@ void Session::check(const Request& request, Report& report, const Progress& prog
         target.platform = platform;
 
     for (const Subject* subject : subjects) {
-        const auto fits = [&report](const std::vector<KernelBuild>& builds) { return kernels_fit(builds, report.targets); };
+        const auto fits = [&report](const std::vector<KernelBuild>& builds) {
+            return kernels_fit(builds, report.targets);
+        };
         if (subject->kind == Subject::Kind::kernel_source)
-            report.kernels.push_back(measure_kernels(subject->path, {request.defines, request.include_folders, probe_options(request)}, fits, report.machine.probes, progress));
+            report.kernels.push_back(measure_kernels(subject->path,
+                                                     {request.defines, request.include_folders, probe_options(request)},
+                                                     fits, report.machine.probes, progress));
     }
     if (request.trial)
         run_module_trials(request, report, state_->host_paths, progress);
@@ -228,6 +246,15 @@ SymbolList Session::symbols(const std::string& path) {
     std::sort(list.imports.begin(), list.imports.end());
     std::sort(list.exports.begin(), list.exports.end());
     return list;
+}
+
+Strings Session::exporters_of(const std::string& symbol) {
+    Strings found;
+    for (const auto& [shown, path] : state_->host_paths) {
+        if (const BinaryPtr binary = state_->files->open(path); binary && binary->exports(symbol))
+            found.push_back(shown);
+    }
+    return found;
 }
 
 GpuLibrary Session::with_kernels(GpuLibrary library) {

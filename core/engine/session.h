@@ -29,6 +29,8 @@ public:
 
     /// Of a file or library of the last report, by its path there. Names are demangled.
     SymbolList symbols(const std::string& path);
+    /// The paths, in the last report, of the files that export a symbol.
+    Strings exporters_of(const std::string& symbol);
     /// A library of the last report, with the names of its kernels.
     GpuLibrary with_kernels(GpuLibrary library);
 

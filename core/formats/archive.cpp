@@ -24,9 +24,10 @@ using Reader = std::unique_ptr<archive, decltype(&archive_read_free)>;
 
 Reader make_reader() {
     Reader reader(archive_read_new(), archive_read_free);
-    for (const auto enable : {archive_read_support_filter_gzip, archive_read_support_filter_xz, archive_read_support_filter_bzip2,
-                              archive_read_support_filter_zstd, archive_read_support_format_tar,
-                              archive_read_support_format_zip_seekable, archive_read_support_format_ar})
+    for (const auto enable :
+         {archive_read_support_filter_gzip, archive_read_support_filter_xz, archive_read_support_filter_bzip2,
+          archive_read_support_filter_zstd, archive_read_support_format_tar, archive_read_support_format_zip_seekable,
+          archive_read_support_format_ar})
         enable(reader.get());
     return reader;
 }
@@ -47,7 +48,10 @@ class Walk {
 public:
     Walk(const ByteSource& file, const std::string& path, const std::function<void(const ArchiveMember&)>& visit,
          const Progress& progress)
-        : file_(file), path_(path), visit_(visit), progress_(progress),
+        : file_(file),
+          path_(path),
+          visit_(visit),
+          progress_(progress),
           allowed_bytes_(std::clamp(file.size() * highest_ratio, always_allowed_bytes, most_unpacked_bytes)) {}
 
     void run() {
@@ -95,7 +99,8 @@ private:
                 fail(reader);
             if (++members_ > most_archive_members)
                 throw Failure("error.archive-too-many", {{"path", path_}, {"limit", grouped(most_archive_members)}});
-            require_room(declared_bytes_ += static_cast<std::uint64_t>(std::clamp<la_int64_t>(archive_entry_size(entry), 0, INT64_MAX / 2)));
+            require_room(declared_bytes_ += static_cast<std::uint64_t>(
+                             std::clamp<la_int64_t>(archive_entry_size(entry), 0, INT64_MAX / 2)));
             const std::string name = member_name(archive_entry_pathname_utf8(entry), archive_entry_pathname(entry));
             if (reader == outer_ && holds_package(name))
                 walk_nested();
@@ -128,7 +133,9 @@ private:
         if (const auto inside = confined(target))
             visit_({.path = path, .link_target = *inside});
         else if (target.empty() && archive_entry_filetype(entry) == AE_IFREG)
-            visit_({.path = path, .read = [this, reader, first = true]() mutable { return read_piece(reader, std::exchange(first, false)); }});
+            visit_({.path = path, .read = [this, reader, first = true]() mutable {
+                        return read_piece(reader, std::exchange(first, false));
+                    }});
     }
 
     /// The first piece is small, as most members are dropped after a look at it.
@@ -143,7 +150,8 @@ private:
 
     void require_room(std::uint64_t bytes) const {
         if (bytes > allowed_bytes_)
-            throw Failure("error.archive-too-large", {{"path", path_}, {"limit", binary_size(static_cast<std::int64_t>(allowed_bytes_))}});
+            throw Failure("error.archive-too-large",
+                          {{"path", path_}, {"limit", binary_size(static_cast<std::int64_t>(allowed_bytes_))}});
     }
 
     const ByteSource& file_;

@@ -40,7 +40,8 @@ std::vector<std::uint64_t> linked_modules(const ByteSource& file, const Section*
     std::vector<std::uint64_t> offsets;
     if (wrappers == nullptr)
         return offsets;
-    const Chunk table = file.read_some(wrappers->offset, std::min<std::uint64_t>(wrappers->size, 1 << 20), "fatbin wrappers");
+    const Chunk table =
+        file.read_some(wrappers->offset, std::min<std::uint64_t>(wrappers->size, 1 << 20), "fatbin wrappers");
     for (std::size_t at = 0; at + wrapper_size <= table.data.size() && offsets.size() < 256; at += 8) {
         if (table.view().u64(at) != 0x2466243B1)
             continue;
@@ -54,7 +55,9 @@ std::vector<std::uint64_t> linked_modules(const ByteSource& file, const Section*
 void scan_sections(const ByteSource& file, const Binary& binary, FatbinScanner& scanner) {
     const std::vector<Section>& sections = binary.elf ? binary.elf->sections : binary.pe->sections;
     // PE section names are cut to eight characters.
-    const auto named = [&](std::string_view name) { return section_named(sections, binary.pe ? name.substr(0, 8) : name); };
+    const auto named = [&](std::string_view name) {
+        return section_named(sections, binary.pe ? name.substr(0, 8) : name);
+    };
     const Section* relocatable = named("__nv_relfatbin");
     if (const Section* fatbins = named(".nv_fatbin")) {
         const Section* wrappers = relocatable != nullptr ? named(".nvFatBinSegment") : nullptr;
@@ -67,7 +70,8 @@ void scan_sections(const ByteSource& file, const Binary& binary, FatbinScanner& 
 
 void read_single_image(const ByteSource& file, Binary& binary) {
     const Chunk whole = file.read(0, file.size(), "GPU code");
-    const DeviceCode code = binary.content == Content::cubin ? read_cubin(whole.data) : read_ptx(decode_text(whole.data));
+    const DeviceCode code =
+        binary.content == Content::cubin ? read_cubin(whole.data) : read_ptx(decode_text(whole.data));
     ModuleGroup group{.images = {code.image}, .count = 1, .extents = {{0, file.size()}}};
     for (std::size_t i = 0; i < std::min<std::size_t>(code.kernels.size(), 200); ++i)
         group.kernels.push_back(demangle(code.kernels[i]));

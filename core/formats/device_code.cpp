@@ -45,10 +45,12 @@ void read_symbols(const ByteSource& file, const std::vector<ElfSection>& section
         throw FormatError(".symtab", table.offset);
     const Chunk entries = file.read(table.offset, table.size, ".symtab");
     const Chunk names = file.read(sections[table.link].offset, sections[table.link].size, ".strtab");
-    for (std::size_t i = 0; i < entries.data.size() / elf_symbol_size(wide) && code.kernels.size() < most_kernels; ++i) {
+    for (std::size_t i = 0; i < entries.data.size() / elf_symbol_size(wide) && code.kernels.size() < most_kernels;
+         ++i) {
         const ElfSymbol symbol = read_elf_symbol(entries.view(), names.view(), i, wide);
         const bool function = symbol.type == ElfSymbol::function_type;
-        if (!symbol.defined() || !(function || symbol.type == ElfSymbol::object_type || symbol.type == cuda_object_type))
+        if (!symbol.defined() ||
+            !(function || symbol.type == ElfSymbol::object_type || symbol.type == cuda_object_type))
             continue;
         if (function && (symbol.other & kernel_entry_flag) != 0)
             code.kernels.emplace_back(symbol.name.substr(0, 4096));
@@ -87,7 +89,8 @@ DeviceCode read_cubin(std::string_view bytes) {
             const Chunk note = file.read_some(section.offset, std::min<std::uint64_t>(section.size, 4096), "tkinfo");
             if (std::string release = toolkit_named_in(note.data); !release.empty())
                 code.toolkit = std::move(release);
-            if (const std::string_view target = after(note.data, "-arch sm_"); target.starts_with(std::to_string(code.image.sm)))
+            if (const std::string_view target = after(note.data, "-arch sm_");
+                target.starts_with(std::to_string(code.image.sm)))
                 set_target(code.image, target);
         }
     }
@@ -133,7 +136,8 @@ std::string demangle(const std::string& symbol) {
 #if __has_include(<cxxabi.h>)
     // The runtime's demangler recurses on its input.
     if (symbol.starts_with("_Z") && symbol.size() < 2048) {
-        const std::unique_ptr<char, decltype(&std::free)> name(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+        const std::unique_ptr<char, decltype(&std::free)> name(
+            abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
         if (name)
             return name.get();
     }

@@ -45,7 +45,7 @@ struct MachineKind {
     std::uint32_t copy_relocation;
 };
 
-constexpr std::initializer_list<MachineKind> machines{{3, "x86", 5},         {62, "x86-64", 5}, {40, "arm", 20},
+constexpr std::initializer_list<MachineKind> machines{{3, "x86", 5},        {62, "x86-64", 5}, {40, "arm", 20},
                                                       {183, "arm64", 1024}, {21, "ppc64", 19}, {243, "riscv", 4}};
 
 const MachineKind* machine_kind(std::uint16_t number) {
@@ -69,7 +69,8 @@ public:
     DynamicReader(const ByteSource& file, Elf& elf) : file_(file), elf_(elf), symbols_(elf.symbols) {}
 
     void read(const Section& segment) {
-        const Chunk entries = file_.read(segment.offset, std::min<std::uint64_t>(segment.size, most_dynamic_bytes), ".dynamic");
+        const Chunk entries =
+            file_.read(segment.offset, std::min<std::uint64_t>(segment.size, most_dynamic_bytes), ".dynamic");
         const std::size_t word = elf_.wide ? 8 : 4;
         std::vector<std::uint64_t> needed_names;
         for (std::size_t at = 0; at + 2 * word <= entries.data.size(); at += 2 * word) {
@@ -95,11 +96,17 @@ public:
 private:
     std::uint64_t value(Tag tag) const { return value_of(tags_, tag); }
 
-    std::string_view text(std::uint64_t at) const { return symbols_.strings.view().c_string(at).substr(0, longest_name); }
+    std::string_view text(std::uint64_t at) const {
+        return symbols_.strings.view().c_string(at).substr(0, longest_name);
+    }
 
-    std::uint64_t offset(Tag tag, const char* part) const { return section_from(elf_.segments, value(tag), part).offset; }
+    std::uint64_t offset(Tag tag, const char* part) const {
+        return section_from(elf_.segments, value(tag), part).offset;
+    }
 
-    Chunk table(Tag tag, std::uint64_t size, const char* part) const { return file_.read(offset(tag, part), size, part); }
+    Chunk table(Tag tag, std::uint64_t size, const char* part) const {
+        return file_.read(offset(tag, part), size, part);
+    }
 
     void read_options() {
         if (tags_.contains(soname))
@@ -195,16 +202,19 @@ private:
         const std::size_t size = std::size_t{elf_.wide ? 8U : 4U} * (addends ? 3 : 2);
         elf_.relocation_size = size;
         if (value(call_relocations_size) > 0)
-            elf_.call_relocations = {.offset = offset(call_relocations, ".rela.plt"), .size = value(call_relocations_size)};
+            elf_.call_relocations = {.offset = offset(call_relocations, ".rela.plt"),
+                                     .size = value(call_relocations_size)};
 
         const MachineKind* machine = machine_kind(elf_.machine);
         const std::uint64_t total = value(addends ? rela_size : rel_size);
         const std::uint64_t relative = value(addends ? relative_rela_count : relative_rel_count) * size;
         if (!elf_.is_program() || machine == nullptr || relative >= total)
             return;
-        const Chunk rest = file_.read(offset(addends ? rela : rel, ".rela.dyn") + relative, total - relative, ".rela.dyn");
+        const Chunk rest =
+            file_.read(offset(addends ? rela : rel, ".rela.dyn") + relative, total - relative, ".rela.dyn");
         for (std::size_t at = 0; at + size <= rest.data.size(); at += size) {
-            if (const Relocation entry = relocation_at(rest.view(), at, elf_.wide); entry.type == machine->copy_relocation)
+            if (const Relocation entry = relocation_at(rest.view(), at, elf_.wide);
+                entry.type == machine->copy_relocation)
                 symbols_.add_copied(entry.symbol);
         }
     }

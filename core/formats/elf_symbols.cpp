@@ -143,7 +143,8 @@ std::vector<ElfSymbol> DynamicSymbols::exports() const {
 }
 
 bool DynamicSymbols::defines_version(std::string_view name) const {
-    return any_of(versions, [name](const SymbolVersion& version) { return version.file.empty() && version.name == name; });
+    return any_of(versions,
+                  [name](const SymbolVersion& version) { return version.file.empty() && version.name == name; });
 }
 
 bool DynamicSymbols::defines_any_version() const {

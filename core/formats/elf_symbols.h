@@ -25,7 +25,9 @@ struct ElfSymbol {
     bool defined() const { return section != 0; }
 };
 
-inline std::size_t elf_symbol_size(bool wide) { return wide ? 24 : 16; }
+inline std::size_t elf_symbol_size(bool wide) {
+    return wide ? 24 : 16;
+}
 ElfSymbol read_elf_symbol(const ByteView& table, const ByteView& strings, std::size_t index, bool wide);
 
 /// A version that a file defines or, if `file` is set, needs from that file.

@@ -77,9 +77,10 @@ std::string unpack(const ByteSource& file, const Entry& entry) {
         packed.view().fail(0);
     std::string out(entry.unpacked_size, '\0');
     const std::size_t size =
-        entry.lz4 ? static_cast<std::size_t>(LZ4_decompress_safe(packed.data.data(), out.data(),
-                                                                 static_cast<int>(packed.data.size()), static_cast<int>(out.size())))
-                  : ZSTD_decompress(out.data(), out.size(), packed.data.data(), packed.data.size());
+        entry.lz4
+            ? static_cast<std::size_t>(LZ4_decompress_safe(
+                  packed.data.data(), out.data(), static_cast<int>(packed.data.size()), static_cast<int>(out.size())))
+            : ZSTD_decompress(out.data(), out.size(), packed.data.data(), packed.data.size());
     // Both libraries report errors as huge sizes.
     if (size > out.size())
         packed.view().fail(0);
@@ -170,8 +171,10 @@ void FatbinScanner::finish(bool every_module) {
     const Module* smallest = nullptr;
     for (const Module& module : modules_) {
         // In a large file, one real module settles its group.
-        const bool matters = modules_.size() <= small_file_modules || (every_module && real[module.kind].extents.empty());
-        const auto contents = matters && module.smallest_image <= largest_stub ? open_module(file_, module.extent) : std::nullopt;
+        const bool matters =
+            modules_.size() <= small_file_modules || (every_module && real[module.kind].extents.empty());
+        const auto contents =
+            matters && module.smallest_image <= largest_stub ? open_module(file_, module.extent) : std::nullopt;
         (contents && contents->empty ? stubs : real)[module.kind].extents.push_back(module.extent);
         if (smallest == nullptr || module.smallest_image < smallest->smallest_image)
             smallest = &module;

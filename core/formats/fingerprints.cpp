@@ -24,7 +24,8 @@ std::string bytes_at(const ByteSource& file, const Elf& elf, std::uint64_t addre
 
 bool imports(const Binary& binary, std::string_view symbol) {
     if (binary.elf)
-        return any_of(binary.elf->symbols.imports(), [symbol](const ElfImport& import) { return import.name == symbol; });
+        return any_of(binary.elf->symbols.imports(),
+                      [symbol](const ElfImport& import) { return import.name == symbol; });
     return any_of(binary.pe->imports, [symbol](const PeImport& import) { return has(import.symbols, symbol); });
 }
 
@@ -32,7 +33,8 @@ std::string packer_of(const ByteSource& file, const Binary& binary) {
     const std::string start = file.read_some(0, 1024, "start").data;
     if (binary.elf && start.substr(8).starts_with("AI"))
         return "AppImage";
-    if (binary.elf ? binary.elf->sections.empty() && contains(start, "UPX!") : section_named(binary.pe->sections, "UPX0") != nullptr)
+    if (binary.elf ? binary.elf->sections.empty() && contains(start, "UPX!")
+                   : section_named(binary.pe->sections, "UPX0") != nullptr)
         return "UPX";
     if (!binary.is_program())
         return {};
@@ -48,7 +50,8 @@ std::string packer_of(const ByteSource& file, const Binary& binary) {
     const std::string overlay = file.read_some(binary.pe->end_of_sections, 1024, "overlay").data;
     if (contains(overlay, "NullsoftInst"))
         return "NSIS";
-    if (overlay.starts_with("zlb\x1A") || contains(overlay, "Inno Setup") || contains(binary.pe->manifest, "Inno Setup"))
+    if (overlay.starts_with("zlb\x1A") || contains(overlay, "Inno Setup") ||
+        contains(binary.pe->manifest, "Inno Setup"))
         return "Inno Setup";
     if (section_named(binary.pe->sections, ".wixburn") != nullptr)
         return "WiX";
@@ -89,18 +92,21 @@ std::string static_runtime(const ByteSource& file, const Binary& binary) {
     if (imports(binary, "__cudaRegisterFatBinary"))
         return {};
     const std::vector<Section>& sections = binary.elf ? binary.elf->sections : binary.pe->sections;
-    if (section_named(sections, binary.elf ? ".nvFatBinSegment" : ".nvFatBi") != nullptr && !binary.gpu_code.toolkit.empty())
+    if (section_named(sections, binary.elf ? ".nvFatBinSegment" : ".nvFatBi") != nullptr &&
+        !binary.gpu_code.toolkit.empty())
         return binary.gpu_code.toolkit;
 
     // Without GPU code, the runtime shows by the names of its functions, which it keeps for the profiler.
     const Section* constants = section_named(sections, binary.elf ? ".rodata" : ".rdata");
-    const bool may_hold_runtime = binary.elf ? imports(binary, "dlopen") && imports(binary, "shm_open") : imports(binary, "LoadLibraryExA") || imports(binary, "LoadLibraryExW");
+    const bool may_hold_runtime = binary.elf ? imports(binary, "dlopen") && imports(binary, "shm_open")
+                                             : imports(binary, "LoadLibraryExA") || imports(binary, "LoadLibraryExW");
     if (constants == nullptr || constants->size > largest_searched_constants || !may_hold_runtime)
         return {};
     const std::string text = file.read_some(constants->offset, constants->size, "constants").data;
     const auto mentions = [&text](const std::string& name) {
         const std::string whole = name + '\0';
-        return std::search(text.begin(), text.end(), std::boyer_moore_horspool_searcher(whole.begin(), whole.end())) != text.end();
+        return std::search(text.begin(), text.end(), std::boyer_moore_horspool_searcher(whole.begin(), whole.end())) !=
+               text.end();
     };
     if (!mentions("cudaErrorInsufficientDriver") || !mentions("cuGetExportTable") || !mentions("cudaDeviceSynchronize"))
         return {};

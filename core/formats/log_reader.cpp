@@ -70,14 +70,18 @@ public:
         const std::string& text = flat_.text();
         std::vector<re2::StringPiece> groups(static_cast<std::size_t>(expression.NumberOfCapturingGroups()) + 1);
         std::size_t last_line = SIZE_MAX;
-        for (std::size_t from = 0; from < text.size() && expression.Match(text, from, text.size(), RE2::UNANCHORED, groups.data(), static_cast<int>(groups.size()));) {
+        for (std::size_t from = 0;
+             from < text.size() && expression.Match(text, from, text.size(), RE2::UNANCHORED, groups.data(),
+                                                    static_cast<int>(groups.size()));) {
             const auto begin = static_cast<std::size_t>(groups[0].data() - text.data());
             from = begin + std::max<std::size_t>(groups[0].size(), 1);
             if (!pattern.weight.empty() && !claim(begin, from))
                 continue;
             const std::size_t line = flat_.line_at(begin);
-            LogFact fact{pattern.name, values_of(pattern, expression, groups), lines_[line].number, static_cast<int>(begin), repeats_[line]};
-            if (LogFact* same = find_first(facts, [&fact](const LogFact& other) { return other.values == fact.values; }))
+            LogFact fact{pattern.name, values_of(pattern, expression, groups), lines_[line].number,
+                         static_cast<int>(begin), repeats_[line]};
+            if (LogFact* same =
+                    find_first(facts, [&fact](const LogFact& other) { return other.values == fact.values; }))
                 same->count += line != last_line || groups.size() > 1 ? fact.count : 0;
             else if (facts.size() < most_variants)
                 facts.push_back(std::move(fact));
@@ -89,7 +93,8 @@ public:
     }
 
 private:
-    static Values values_of(const LogPattern& pattern, const RE2& expression, const std::vector<re2::StringPiece>& groups) {
+    static Values values_of(const LogPattern& pattern, const RE2& expression,
+                            const std::vector<re2::StringPiece>& groups) {
         Values values;
         if (!pattern.weight.empty())
             values["weight"] = pattern.weight;
@@ -138,7 +143,8 @@ void LogReader::feed(std::string_view bytes) {
     if ((size_ += bytes.size()) > largest_log)
         throw Failure("error.too-large", {{"path", name_}, {"limit", binary_size(largest_log)}});
     const std::string text = decoder_.decode(bytes, false);
-    if (first && (looks_binary(text) || bytes.starts_with("\177ELF") || bytes.starts_with("\x89PNG") || bytes.starts_with("\xFF\xD8\xFF")))
+    if (first && (looks_binary(text) || bytes.starts_with("\177ELF") || bytes.starts_with("\x89PNG") ||
+                  bytes.starts_with("\xFF\xD8\xFF")))
         throw Failure("error.log-binary", {{"path", name_}});
     take_text(text);
 }
@@ -181,7 +187,8 @@ void LogReader::sift(LogLine line) {
     if (kept_bytes_ >= bytes_kept_at_each_end) {
         static const Sieve sieve;
         const std::vector<int> matches = sieve.matches(line.text);
-        const bool is_error = any_of(matches, [](int index) { return !log_patterns()[static_cast<std::size_t>(index)].weight.empty(); });
+        const bool is_error =
+            any_of(matches, [](int index) { return !log_patterns()[static_cast<std::size_t>(index)].weight.empty(); });
         const bool follows_error = std::exchange(lines_to_follow_, std::max(lines_to_follow_ - 1, 0)) > 0;
         if ((matches.empty() && !follows_error) || kept_bytes_ > (is_error ? most_kept_bytes : most_kept_facts_bytes))
             return;
@@ -216,11 +223,13 @@ Log LogReader::finish() {
         std::vector<LogFact> found = likelier.find(pattern, expression);
         std::vector<LogFact> otherwise = wrapping.width != 0 ? other.find(pattern, expression) : std::vector<LogFact>();
         std::erase_if(otherwise, [&](const LogFact& fact) {
-            return !pattern.weight.empty() && any_of(log.errors, [&fact](const LogFact& error) { return error.line == fact.line; });
+            return !pattern.weight.empty() &&
+                   any_of(log.errors, [&fact](const LogFact& error) { return error.line == fact.line; });
         });
         append(pattern.weight.empty() ? log.facts : log.errors, std::move(found.empty() ? otherwise : found));
     }
-    std::stable_sort(log.errors.begin(), log.errors.end(), [](const LogFact& a, const LogFact& b) { return a.order < b.order; });
+    std::stable_sort(log.errors.begin(), log.errors.end(),
+                     [](const LogFact& a, const LogFact& b) { return a.order < b.order; });
     log.excerpt = excerpt_of(std::move(kept_), log);
     return log;
 }

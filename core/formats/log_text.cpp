@@ -30,9 +30,11 @@ std::string_view without_prefixes(std::string_view line) {
 /// Undoes what syslog, JSON, HTML, editors and Chinese input methods do to a message.
 std::string plain_spelling(std::string_view line) {
     static const std::vector<std::pair<std::string_view, std::string_view>> spellings{
-        {"#012", " "}, {"\\n ", " "}, {"\\\"", "\""}, {"\\'", "'"}, {"\\_", "_"}, {"&quot;", "\""}, {"&#39;", "'"}, {"&#x27;", "'"}, {"&gt;", ">"}, {"&lt;", "<"},
-        {"&nbsp;", " "}, {"**", ""}, {"\u00A0", " "}, {"\u3000", " "}, {"\u200B", ""}, {"\uFEFF", ""}, {"：", ": "}, {"，", ", "}, {"（", "("}, {"）", ")"},
-        {"。", ". "}, {"‘", "'"}, {"’", "'"}, {"“", "\""}, {"”", "\""}, {"`", "'"}, {"│", " "}, {"\u2212", "-"}, {"\u2013", "-"}};
+        {"#012", " "},   {"\\n ", " "},   {"\\\"", "\""}, {"\\'", "'"},    {"\\_", "_"},    {"&quot;", "\""},
+        {"&#39;", "'"},  {"&#x27;", "'"}, {"&gt;", ">"},  {"&lt;", "<"},   {"&nbsp;", " "}, {"**", ""},
+        {"\u00A0", " "}, {"\u3000", " "}, {"\u200B", ""}, {"\uFEFF", ""},  {"：", ": "},    {"，", ", "},
+        {"（", "("},     {"）", ")"},     {"。", ". "},   {"‘", "'"},      {"’", "'"},      {"“", "\""},
+        {"”", "\""},     {"`", "'"},      {"│", " "},     {"\u2212", "-"}, {"\u2013", "-"}};
     std::string text(line);
     for (const auto& [from, to] : spellings) {
         // In a Windows path a backslash before "_" is a separator.
@@ -45,7 +47,9 @@ std::string plain_spelling(std::string_view line) {
 }  // namespace
 
 std::string without_escapes(std::string_view line) {
-    static const RE2 pattern(R"((?:\x1b|\\x1b|\\033|\\u001b|\^\[)\[[0-9;?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)?|\x1b[()]?.?|[\x00-\x08\x0b-\x1a\x1c-\x1f])", RE2::Latin1);
+    static const RE2 pattern(
+        R"((?:\x1b|\\x1b|\\033|\\u001b|\^\[)\[[0-9;?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)?|\x1b[()]?.?|[\x00-\x08\x0b-\x1a\x1c-\x1f])",
+        RE2::Latin1);
     std::string text(line);
     const bool has_control = any_of(line, [](char c) { return static_cast<unsigned char>(c) < ' ' && c != '\t'; });
     if (has_control || contains(line, "[0m"))
@@ -80,7 +84,8 @@ Wrapping guess_wrapping(const std::vector<LogLine>& lines) {
         return {};
     // Wrapping between words leaves many lines just short of the width; cutting leaves them exactly at it.
     const auto full = std::count(widths.begin(), widths.end() - 1, widest);
-    const auto nearly = std::count_if(widths.begin(), widths.end(), [widest](std::size_t width) { return width + 1 < widest && width + 9 > widest; });
+    const auto nearly = std::count_if(widths.begin(), widths.end(),
+                                      [widest](std::size_t width) { return width + 1 < widest && width + 9 > widest; });
     return {full > 0 ? widest : 0, full > nearly && (full >= 2 || widest % 10 == 0 || widest == 72 || widest == 132)};
 }
 

@@ -30,7 +30,8 @@ Manifest read_manifest(std::string_view xml) {
             continue;
         for (const pugi::xml_node& assembly : children(dependency, "dependentAssembly")) {
             for (const pugi::xml_node& identity : children(assembly, "assemblyIdentity")) {
-                manifest.dependencies.push_back({identity.attribute("name").value(), identity.attribute("version").value(),
+                manifest.dependencies.push_back({identity.attribute("name").value(),
+                                                 identity.attribute("version").value(),
                                                  identity.attribute("publicKeyToken").value()});
             }
         }

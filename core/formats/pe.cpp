@@ -7,7 +7,14 @@
 namespace triage {
 namespace {
 
-enum Directory : std::size_t { exports = 0, imports = 1, resources = 2, load_config = 10, delay_imports = 13, managed = 14 };
+enum Directory : std::size_t {
+    exports = 0,
+    imports = 1,
+    resources = 2,
+    load_config = 10,
+    delay_imports = 13,
+    managed = 14
+};
 
 constexpr std::size_t most_imports = 500'000;
 constexpr std::size_t most_name_bytes = std::size_t{64} << 20;
@@ -55,11 +62,13 @@ private:
             directories_.push_back({.address = header.u32(first + 8 * i), .size = header.u32(first + 8 * i + 4)});
         pe_.is_managed = address_of(managed) != 0;
 
-        const Chunk table = file_.read(start + 24 + optional.data.size(), std::size_t{40} * coff.view().u16(6), "section table");
+        const Chunk table =
+            file_.read(start + 24 + optional.data.size(), std::size_t{40} * coff.view().u16(6), "section table");
         for (std::size_t at = 0; at < table.data.size(); at += 40) {
             const ByteView entry = table.view().slice(at, 40);
             const std::uint32_t stored = entry.u32(16);
-            pe_.sections.push_back({std::string(before(entry.bytes().substr(0, 8), {"\0", 1})), entry.u32(12), entry.u32(20), stored});
+            pe_.sections.push_back(
+                {std::string(before(entry.bytes().substr(0, 8), {"\0", 1})), entry.u32(12), entry.u32(20), stored});
             if (stored > 0)
                 pe_.end_of_sections = std::max(pe_.end_of_sections, std::uint64_t{entry.u32(20)} + stored);
         }
@@ -82,7 +91,8 @@ private:
         if (chunk.data.empty())
             chunk = file_.read_some(offset - offset % page, 2 * page, part);
         const ByteView view(chunk.data, part, chunk.offset);
-        return view.slice(offset % page, std::max<std::size_t>(length, view.size() - std::min<std::size_t>(view.size(), offset % page)));
+        return view.slice(offset % page, std::max<std::size_t>(
+                                             length, view.size() - std::min<std::size_t>(view.size(), offset % page)));
     }
 
     std::string text(std::uint64_t address, const char* part) {
@@ -177,7 +187,8 @@ private:
         const ByteView view(block, "version resource");
         if (block.size() >= 56 && view.u32(40) == 0xFEEF04BD) {
             pe_.file_version = join({std::to_string(view.u16(50)), std::to_string(view.u16(48)),
-                                     std::to_string(view.u16(54)), std::to_string(view.u16(52))}, ".");
+                                     std::to_string(view.u16(54)), std::to_string(view.u16(52))},
+                                    ".");
         }
         const std::string strings = utf16_to_utf8(block);
         const Strings after_key = words(after(strings, "FileDescription"), {"\0", 1});
@@ -216,7 +227,8 @@ const std::string* Pe::find_export(const std::string& symbol) const {
     const auto named = export_names.find(symbol);
     if (named == export_names.end() && !symbol.starts_with('#'))
         return nullptr;
-    const auto found = exports.find(named != export_names.end() ? named->second : static_cast<std::uint32_t>(to_int(symbol.substr(1))));
+    const auto found = exports.find(named != export_names.end() ? named->second
+                                                                : static_cast<std::uint32_t>(to_int(symbol.substr(1))));
     return found == exports.end() ? nullptr : &found->second;
 }
 

@@ -11,7 +11,8 @@ const Section* section_named(const std::vector<Section>& sections, std::string_v
 
 Section section_from(const std::vector<Section>& sections, std::uint64_t address, const char* part) {
     for (const Section& section : sections) {
-        if (const std::uint64_t skipped = address - section.address; address >= section.address && skipped < section.size)
+        if (const std::uint64_t skipped = address - section.address;
+            address >= section.address && skipped < section.size)
             return {.address = address, .offset = section.offset + skipped, .size = section.size - skipped};
     }
     throw FormatError(part, address);

@@ -91,14 +91,16 @@ int ptx_of_cuda(const Version& cuda) {
 }
 
 Version cuda_of_ptx(int ptx_version) {
-    const Release* row = find_first(releases(), [ptx_version](const Release& candidate) { return candidate.ptx >= ptx_version; });
+    const Release* row =
+        find_first(releases(), [ptx_version](const Release& candidate) { return candidate.ptx >= ptx_version; });
     return row != nullptr ? row->cuda : Version();
 }
 
 Version newest_toolkit_for(const Architecture& gpu, const Version& driver, Platform platform) {
     Version newest;
     for (const Release& row : releases()) {
-        if (gpu.built_by(row.cuda) && (!driver || driver.first() >= oldest_driver_for_runtime(row.cuda, platform).first()))
+        if (gpu.built_by(row.cuda) &&
+            (!driver || driver.first() >= oldest_driver_for_runtime(row.cuda, platform).first()))
             newest = row.cuda;
     }
     return newest;

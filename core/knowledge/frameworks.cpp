@@ -9,7 +9,8 @@ const std::vector<TorchWheel>& torch_wheels() {
     static const auto table = [] {
         std::vector<TorchWheel> rows;
         for (const Strings& row : embedded_table("torch_wheels", 7)) {
-            rows.push_back({Version(row[0]), Version(row[1]), Version(row[2]), {}, row[4], Version(row[5]), Version(row[6])});
+            rows.push_back(
+                {Version(row[0]), Version(row[1]), Version(row[2]), {}, row[4], Version(row[5]), Version(row[6])});
             for (const std::string& sm : words(row[3]))
                 rows.back().images.push_back({.sm = to_int(sm)});
         }
@@ -35,7 +36,8 @@ const std::vector<Framework>& frameworks() {
 
 const Framework* framework_of(std::string_view package) {
     const std::string name = canonical_package_name(package);
-    return find_first(frameworks(), [&name](const Framework& row) { return row.package == name || has(row.gpu_packages, name); });
+    return find_first(frameworks(),
+                      [&name](const Framework& row) { return row.package == name || has(row.gpu_packages, name); });
 }
 
 std::string canonical_package_name(std::string_view name) {

@@ -33,8 +33,9 @@ Strings split_tokens(std::string_view name) {
 /// Leaves out brands, and all from the first word that describes the board rather than the chip.
 Strings model_tokens(std::string_view name) {
     static const Strings brands{"nvidia", "geforce", "tesla", "jetson", "grid", "tegra", "corporation", "dgx", "hgx"};
-    static const Strings board_words{"laptop", "mobile", "notebook", "gpu", "generation", "sxm", "pcie", "nvl", "hbm", "with",
-                                     "max", "oem", "lhr", "blackwell", "workstation", "server", "v", "dgxs", "founders", "oc"};
+    static const Strings board_words{"laptop",      "mobile", "notebook", "gpu",  "generation", "sxm", "pcie",
+                                     "nvl",         "hbm",    "with",     "max",  "oem",        "lhr", "blackwell",
+                                     "workstation", "server", "v",        "dgxs", "founders",   "oc"};
     const Strings all = split_tokens(replace_all(replace_all(lower(name), "geforce", "geforce "), "tesla", "tesla "));
     Strings kept;
     for (std::size_t i = 0; i < all.size(); ++i) {
@@ -76,7 +77,8 @@ std::vector<GpuModel> one_per_capability(Matches matches) {
     for (const Product& product : products()) {
         if (!matches(product))
             continue;
-        const Product** same = find_first(found, [&](const Product* other) { return other->model.sm == product.model.sm; });
+        const Product** same =
+            find_first(found, [&](const Product* other) { return other->model.sm == product.model.sm; });
         if (same == nullptr)
             found.push_back(&product);
         else if (product.tokens.size() < (*same)->tokens.size())
@@ -112,7 +114,8 @@ std::vector<GpuModel> gpus_named(std::string_view name) {
     }
     if (found.empty())
         found = one_per_capability([&](const Product& product) { return is_subsequence(tokens, product.tokens); });
-    if (found.size() == 1 && !any_of(tokens, [](const std::string& token) { return is_digit(token[0]); }) && tokens.size() == 1 && tokens[0] != "nano")
+    if (found.size() == 1 && !any_of(tokens, [](const std::string& token) { return is_digit(token[0]); }) &&
+        tokens.size() == 1 && tokens[0] != "nano")
         found[0].name = trim(name);
     return found;
 }
@@ -135,7 +138,8 @@ Strings similar_gpu_names(std::string_view name) {
 
 std::optional<GpuModel> gpu_with_pci_id(std::string_view device_id) {
     static const auto devices = embedded_table("pci_devices", 3);
-    const Strings* row = find_first(devices, [device_id](const Strings& cells) { return equal_ignoring_case(cells[0], device_id); });
+    const Strings* row =
+        find_first(devices, [device_id](const Strings& cells) { return equal_ignoring_case(cells[0], device_id); });
     return row != nullptr ? std::optional(GpuModel{(*row)[2], to_int((*row)[1])}) : std::nullopt;
 }
 
@@ -153,7 +157,8 @@ int parse_capability(std::string_view text) {
         tokens.erase(tokens.begin());
     if (tokens.size() > 1 && (tokens.back() == "a" || tokens.back() == "f"))
         tokens.pop_back();
-    if (tokens.empty() || tokens.size() > 2 || !all_of(tokens, [](const auto& token) { return is_digit(token[0]) && token.size() <= 3; }))
+    if (tokens.empty() || tokens.size() > 2 ||
+        !all_of(tokens, [](const auto& token) { return is_digit(token[0]) && token.size() <= 3; }))
         return 0;
     if (tokens.size() == 2 && (tokens[1].size() > 1 || tokens[0].size() > 2))
         return 0;

@@ -30,14 +30,16 @@ const KnownLibrary& known(std::string_view name) {
         return rows;
     }();
     const std::string stem = library_stem(name);
-    const KnownLibrary* row = find_first(table, [&stem](const KnownLibrary& entry) { return glob_match_any(entry.stems, stem); });
+    const KnownLibrary* row =
+        find_first(table, [&stem](const KnownLibrary& entry) { return glob_match_any(entry.stems, stem); });
     return row != nullptr ? *row : unknown;
 }
 
 /// Where "64_12" or "_120_0" starts in the name of a DLL.
 std::size_t windows_suffix(std::string_view base) {
     std::size_t start = base.find_last_not_of("0123456789_") + 1;
-    if (const std::size_t bits = base.find("64", start); bits == start && (base.size() == bits + 2 || base[bits + 2] == '_'))
+    if (const std::size_t bits = base.find("64", start);
+        bits == start && (base.size() == bits + 2 || base[bits + 2] == '_'))
         return start;
     start = base.find('_', start);
     return start == std::string_view::npos ? base.size() : start;
@@ -61,7 +63,8 @@ std::string library_stem(std::string_view name) {
         stem.remove_prefix(3);
     // auditwheel and delvewheel append a hash.
     const std::size_t dash = stem.rfind('-');
-    if (dash != std::string_view::npos && stem.size() - dash > 8 && stem.find_first_not_of("0123456789abcdef", dash + 1) == std::string_view::npos)
+    if (dash != std::string_view::npos && stem.size() - dash > 8 &&
+        stem.find_first_not_of("0123456789abcdef", dash + 1) == std::string_view::npos)
         stem = stem.substr(0, dash);
     return std::string(file.ends_with(".dll") ? stem.substr(0, windows_suffix(stem)) : stem);
 }
@@ -102,7 +105,8 @@ std::size_t symbol_affinity(std::string_view symbol, std::string_view library) {
     std::size_t best = 0;
     for (const std::string& prefix : known(library).symbol_prefixes) {
         // "cu" must not claim curl_easy_init.
-        const bool ends_word = symbol.size() > prefix.size() && (prefix.starts_with("_Z") || lower(symbol[prefix.size()]) != symbol[prefix.size()]);
+        const bool ends_word = symbol.size() > prefix.size() &&
+                               (prefix.starts_with("_Z") || lower(symbol[prefix.size()]) != symbol[prefix.size()]);
         if (symbol.starts_with(prefix) && ends_word)
             best = std::max(best, prefix.size());
     }
@@ -113,7 +117,8 @@ Version runtime_release_with(const std::function<bool(const std::string&)>& has_
     static const auto releases = embedded_table("cuda_symbols", 2);
     for (auto row = releases.rbegin(); row != releases.rend(); ++row) {
         Strings functions = words((*row)[1]);
-        std::erase_if(functions, [](const std::string& name) { return !name.starts_with("cuda") || contains(name, "_"); });
+        std::erase_if(functions,
+                      [](const std::string& name) { return !name.starts_with("cuda") || contains(name, "_"); });
         functions.resize(std::min<std::size_t>(functions.size(), 3));
         if (any_of(functions, has_function))
             return Version((*row)[0]);
@@ -132,7 +137,9 @@ std::vector<RuntimeLoad> runtime_loads(std::string_view name, const Version& ver
         for (std::string loaded : words(row[platform == Platform::windows ? 3 : 2])) {
             if (contains(loaded, "{") && version.count() < 2)
                 continue;
-            for (const auto& [field, value] : Values{{"{major}", major}, {"{version}", version.text()}, {"{release}", version.release().text()},
+            for (const auto& [field, value] : Values{{"{major}", major},
+                                                     {"{version}", version.text()},
+                                                     {"{release}", version.release().text()},
                                                      {"{digits}", major + std::to_string(version.second())}})
                 loaded = replace_all(loaded, field, value);
             loads.push_back({loaded, enum_named<RuntimeNeed>(row[4]).value_or(RuntimeNeed::always)});

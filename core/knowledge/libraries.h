@@ -13,7 +13,8 @@
 namespace triage {
 
 /// `optional` libraries serve features that programs work without.
-TRIAGE_ENUM(LibraryFamily, other, runtime, driver, toolkit, cudnn, framework, optional, gpu_loader, redistributable, system)
+TRIAGE_ENUM(LibraryFamily, other, runtime, driver, toolkit, cudnn, framework, optional, gpu_loader, redistributable,
+            system)
 /// Which of a library's modules decide whether it supports a GPU; see tables/libraries.tsv.
 TRIAGE_ENUM(KernelChoice, every_module, general, feature, main, hidden)
 TRIAGE_ENUM(RuntimeNeed, always, feature, if_present, beside)
@@ -25,8 +26,12 @@ Version version_in_name(std::string_view name);
 
 LibraryFamily library_family(std::string_view name);
 KernelChoice kernel_choice(std::string_view name);
-inline bool is_cuda_runtime(std::string_view name) { return library_family(name) == LibraryFamily::runtime; }
-inline bool is_driver_library(std::string_view name) { return library_family(name) == LibraryFamily::driver; }
+inline bool is_cuda_runtime(std::string_view name) {
+    return library_family(name) == LibraryFamily::runtime;
+}
+inline bool is_driver_library(std::string_view name) {
+    return library_family(name) == LibraryFamily::driver;
+}
 /// The runtime, cuDNN or another of NVIDIA's libraries that come with a toolkit or a wheel.
 bool is_cuda_library(std::string_view name);
 /// Zero if the name does not tell.

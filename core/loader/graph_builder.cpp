@@ -23,8 +23,13 @@ std::string why_unusable(const Binary& binary) {
 
 }  // namespace
 
-GraphBuilder::GraphBuilder(FileSystem& files, const std::string& path, const BinaryPtr& binary, const LoadSetting& setting)
-    : files_(files), setting_(setting), load_{.path = path, .binary = binary}, by_file_{{binary.get(), root}}, waiting_{root} {}
+GraphBuilder::GraphBuilder(FileSystem& files, const std::string& path, const BinaryPtr& binary,
+                           const LoadSetting& setting)
+    : files_(files),
+      setting_(setting),
+      load_{.path = path, .binary = binary},
+      by_file_{{binary.get(), root}},
+      waiting_{root} {}
 
 Load GraphBuilder::run() {
     loaded(root);
@@ -74,8 +79,10 @@ std::optional<int> GraphBuilder::known(std::string_view name) const {
 
 void GraphBuilder::add_edge(int importer, int library, EdgeKind kind) {
     std::vector<Edge>& needs = importer == root ? load_.needs : this->library(importer).needs;
-    const bool is_new = library == library_count() - 1 && (needs.empty() || needs.back().library < library) && this->library(library).parent == importer;
-    if (library != root && library != importer && (is_new || !any_of(needs, [library](const Edge& edge) { return edge.library == library; })))
+    const bool is_new = library == library_count() - 1 && (needs.empty() || needs.back().library < library) &&
+                        this->library(library).parent == importer;
+    if (library != root && library != importer &&
+        (is_new || !any_of(needs, [library](const Edge& edge) { return edge.library == library; })))
         needs.push_back({library, kind});
 }
 
@@ -103,7 +110,8 @@ int GraphBuilder::request(const std::string& name, int importer, EdgeKind kind) 
     return request_from(name, importer, kind, candidates(name, importer));
 }
 
-int GraphBuilder::request_from(const std::string& name, int importer, EdgeKind kind, const std::vector<Candidate>& places) {
+int GraphBuilder::request_from(const std::string& name, int importer, EdgeKind kind,
+                               const std::vector<Candidate>& places) {
     return admit(search(name, places), importer, kind);
 }
 
@@ -165,15 +173,18 @@ int GraphBuilder::admit(Search found, int importer, EdgeKind kind) {
 
 void GraphBuilder::note_failure(const Search& found, int object, int importer) {
     Library& wanted = library(object);
-    const bool wrong_machine = found.rejected && found.rejected->loadable && found.rejected->machine != load_.binary->machine;
+    const bool wrong_machine =
+        found.rejected && found.rejected->loadable && found.rejected->machine != load_.binary->machine;
     if (found.binary) {
         if (found.binary->is_driver_stub)
             add_fault(FaultKind::stub, object, importer);
         // Reports differ on whether Windows passes over a DLL of the wrong machine type.
         if (!wrong_machine || !found.binary->pe)
             return;
-    } else if (!any_of(wanted.search, [](const Attempt& attempt) { return attempt.outcome == AttemptOutcome::unusable; })) {
-        wanted.supplier = setting_.driver_assumed && is_driver_library(wanted.name) ? Supplier::driver : setting_.promised(wanted.name);
+    } else if (!any_of(wanted.search,
+                       [](const Attempt& attempt) { return attempt.outcome == AttemptOutcome::unusable; })) {
+        wanted.supplier = setting_.driver_assumed && is_driver_library(wanted.name) ? Supplier::driver
+                                                                                    : setting_.promised(wanted.name);
         if (wanted.supplier == Supplier::nobody)
             wanted.supplier = supplier_of(wanted);
         if (wanted.supplier != Supplier::nobody) {
@@ -191,7 +202,8 @@ void GraphBuilder::note_failure(const Search& found, int object, int importer) {
 }
 
 LoadFault& GraphBuilder::add_fault(FaultKind kind, int library, int importer) {
-    LoadFault fault{.kind = kind, .importer = path_of(importer), .edge = edge_of(importer), .optional = is_optional(importer)};
+    LoadFault fault{
+        .kind = kind, .importer = path_of(importer), .edge = edge_of(importer), .optional = is_optional(importer)};
     if (library != root) {
         const Library& subject = this->library(library);
         fault.library = subject.name;
@@ -214,7 +226,8 @@ void GraphBuilder::request_runtime_loads(int object) {
     const Version version(object == root ? library_version(files_, load_.path, &binary) : library(object).version);
     // A DLL's version resource may count differently from its name.
     const Version named = version_in_name(name);
-    std::vector<RuntimeLoad> loads = runtime_loads(name, named && named.first() != version.first() ? named : version, load_.platform());
+    std::vector<RuntimeLoad> loads =
+        runtime_loads(name, named && named.first() != version.first() ? named : version, load_.platform());
     if (!binary.gpu_code.static_runtime.empty())
         loads.push_back({binary.pe ? "nvcuda.dll" : "libcuda.so.1"});
     for (const RuntimeLoad& wanted : loads)
@@ -230,7 +243,8 @@ void GraphBuilder::request_runtime_load(int object, const RuntimeLoad& wanted, c
     Search found;
     // cuDNN 9 asks for its parts by its full version first.
     if (binary_of(object)->elf && wanted.name.starts_with("libcudnn_") && version.first() >= 9 && version.count() >= 3)
-        found = search(wanted.name, candidates(std::string(before(wanted.name, ".so")) + ".so." + version.text(), object));
+        found =
+            search(wanted.name, candidates(std::string(before(wanted.name, ".so")) + ".so." + version.text(), object));
     if (wanted.need == RuntimeNeed::beside)
         found = search(wanted.name, {{folder, SearchRule::importer_folder, paths::join(folder, wanted.name)}});
     else if (!found.binary)
@@ -248,9 +262,11 @@ void GraphBuilder::check_parts() {
         std::optional<int> first;
         Version first_version;
         for (int object = root; object < library_count(); ++object) {
-            if (binary_of(object) == nullptr || !contains(path_of(object), "cu") || !glob_match_any(stems, library_stem(path_of(object))))
+            if (binary_of(object) == nullptr || !contains(path_of(object), "cu") ||
+                !glob_match_any(stems, library_stem(path_of(object))))
                 continue;
-            const Version version(object == root ? library_version(files_, load_.path, load_.binary.get()) : library(object).version);
+            const Version version(object == root ? library_version(files_, load_.path, load_.binary.get())
+                                                 : library(object).version);
             if (version.count() < 3)
                 continue;
             if (!first) {

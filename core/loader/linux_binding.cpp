@@ -51,7 +51,8 @@ std::vector<const ElfImport*> LinuxLoader::unbound_by_own_needs(int object) {
     std::vector<const ElfImport*> unbound;
     std::vector<const Binary*> providers(key.begin() + 1, key.end());
     for (const ElfImport& import : elf_of(object).symbols.imports()) {
-        const auto provider = std::find_if(providers.begin(), providers.end(), [&](const Binary* binary) { return defines(binary, import); });
+        const auto provider = std::find_if(providers.begin(), providers.end(),
+                                           [&](const Binary* binary) { return defines(binary, import); });
         if (provider == providers.end())
             unbound.push_back(&import);
         else
@@ -81,7 +82,8 @@ bool LinuxLoader::bound_by_host(const ElfImport& import) {
         return true;
     if (!host_libraries_) {
         std::vector<BinaryPtr>& libraries = host_libraries_.emplace(1, files_.open(setting_.host_program));
-        for (const char* name : {"libc.so.6", "libm.so.6", "libpthread.so.0", "libdl.so.2", "librt.so.1", "libgcc_s.so.1"}) {
+        for (const char* name :
+             {"libc.so.6", "libm.so.6", "libpthread.so.0", "libdl.so.2", "librt.so.1", "libgcc_s.so.1"}) {
             for (const Candidate& place : candidates(name, root))
                 libraries.push_back(files_.open(place.path));
         }
@@ -98,11 +100,13 @@ bool LinuxLoader::bound_by_host(const ElfImport& import) {
     return any_of(*host_libraries_, [&](const BinaryPtr& binary) { return defines(binary.get(), import); });
 }
 
-void LinuxLoader::add_symbol_fault(const ElfImport& import, int object, std::map<std::string, std::size_t>& by_library) {
+void LinuxLoader::add_symbol_fault(const ElfImport& import, int object,
+                                   std::map<std::string, std::size_t>& by_library) {
     const std::string file(import.version != nullptr ? import.version->file : "");
     const int provider = known(file).value_or(root);
     const bool lazy = musl_loader_.empty() && !setting_.python && variable("LD_BIND_NOW").empty() &&
-                      std::binary_search(binary_of(object)->lazy_symbols.begin(), binary_of(object)->lazy_symbols.end(), import.index);
+                      std::binary_search(binary_of(object)->lazy_symbols.begin(), binary_of(object)->lazy_symbols.end(),
+                                         import.index);
     if (by_library.try_emplace(file, load_.faults.size()).second) {
         LoadFault& fault = add_fault(FaultKind::symbol, provider, object);
         fault.lazy = true;
@@ -121,14 +125,16 @@ void LinuxLoader::check_symbols() {
         const std::vector<const ElfImport*> unbound = unbound_by_own_needs(object);
         // A library that was not seen could hold any symbol that names no other.
         const bool all_seen = unbound.empty() || all_of(load_.libraries, [&](const Library& other) {
-            return other.status == LibraryStatus::found || other.edge > edge_of(object) ||
-                   (other.edge == EdgeKind::inferred && is_driver_library(other.name));
-        });
+                                  return other.status == LibraryStatus::found || other.edge > edge_of(object) ||
+                                         (other.edge == EdgeKind::inferred && is_driver_library(other.name));
+                              });
         std::map<std::string, std::size_t> by_library;
         for (const ElfImport* import : unbound) {
             const auto provider = import->version != nullptr ? known(import->version->file) : std::nullopt;
-            const bool decidable = provider ? binary_of(*provider) != nullptr && !has(missing_versions, import->version->name) : all_seen;
-            if (decidable && !bound_in_scope(*import, object) && (provider || elf_.is_program() || !bound_by_host(*import)))
+            const bool decidable =
+                provider ? binary_of(*provider) != nullptr && !has(missing_versions, import->version->name) : all_seen;
+            if (decidable && !bound_in_scope(*import, object) &&
+                (provider || elf_.is_program() || !bound_by_host(*import)))
                 add_symbol_fault(*import, object, by_library);
         }
     }

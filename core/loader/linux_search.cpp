@@ -6,8 +6,9 @@ namespace triage {
 namespace {
 
 std::string triplet_of(const std::string& machine) {
-    static const Values triplets{{"x86-64", "x86_64-linux-gnu"}, {"x86", "i386-linux-gnu"}, {"arm64", "aarch64-linux-gnu"},
-                                 {"arm", "arm-linux-gnueabihf"}, {"ppc64", "powerpc64le-linux-gnu"}, {"riscv", "riscv64-linux-gnu"},
+    static const Values triplets{{"x86-64", "x86_64-linux-gnu"},     {"x86", "i386-linux-gnu"},
+                                 {"arm64", "aarch64-linux-gnu"},     {"arm", "arm-linux-gnueabihf"},
+                                 {"ppc64", "powerpc64le-linux-gnu"}, {"riscv", "riscv64-linux-gnu"},
                                  {"x32", "x86_64-linux-gnux32"}};
     return value_of(triplets, machine);
 }
@@ -15,7 +16,8 @@ std::string triplet_of(const std::string& machine) {
 std::string musl_loader_of(const Elf& elf, std::string_view triplet) {
     if (contains(elf.interpreter, "ld-musl-"))
         return elf.interpreter;
-    const bool needs_musl = any_of(elf.needed, [](const std::string& name) { return name == "libc.so" || name.starts_with("libc.musl-"); });
+    const bool needs_musl =
+        any_of(elf.needed, [](const std::string& name) { return name == "libc.so" || name.starts_with("libc.musl-"); });
     return needs_musl && elf.interpreter.empty() ? "/lib/ld-musl-" + std::string(before(triplet, "-")) + ".so.1" : "";
 }
 
@@ -38,19 +40,28 @@ std::string replace_token(const std::string& text, const std::string& token, con
 
 }  // namespace
 
-LinuxLoader::LinuxLoader(FileSystem& files, const std::string& path, const BinaryPtr& binary, const LoadSetting& setting)
-    : GraphBuilder(files, path, binary, setting), elf_(elf_of(root)), triplet_(triplet_of(binary->machine)),
+LinuxLoader::LinuxLoader(FileSystem& files, const std::string& path, const BinaryPtr& binary,
+                         const LoadSetting& setting)
+    : GraphBuilder(files, path, binary, setting),
+      elf_(elf_of(root)),
+      triplet_(triplet_of(binary->machine)),
       privileged_(elf_.is_program() && files.is_privileged(path)) {
     load_.system_seen = !setting.foreign;
     musl_loader_ = musl_loader_of(elf_, triplet_);
     if (!privileged_)
         library_path_ = folders_in(variable("LD_LIBRARY_PATH"), musl_loader_.empty() ? ":;" : ":\n", origin_of(root));
 
-    Strings defaults{"/lib/" + triplet_, "/usr/lib/" + triplet_, elf_.wide ? "/lib64" : "/lib32",
-                     elf_.wide ? "/usr/lib64" : "/usr/lib32", "/lib", "/usr/lib"};
+    Strings defaults{"/lib/" + triplet_,
+                     "/usr/lib/" + triplet_,
+                     elf_.wide ? "/lib64" : "/lib32",
+                     elf_.wide ? "/usr/lib64" : "/usr/lib32",
+                     "/lib",
+                     "/usr/lib"};
     if (!musl_loader_.empty()) {
-        const std::string list = files.to_host("/etc/" + std::string(before(paths::name(musl_loader_), ".so")) + ".path", Platform::gnu_linux);
-        defaults = files.is_file(list) ? words(files.read_text(list), ":\n") : Strings{"/lib", "/usr/local/lib", "/usr/lib"};
+        const std::string list = files.to_host(
+            "/etc/" + std::string(before(paths::name(musl_loader_), ".so")) + ".path", Platform::gnu_linux);
+        defaults =
+            files.is_file(list) ? words(files.read_text(list), ":\n") : Strings{"/lib", "/usr/local/lib", "/usr/lib"};
     }
     for (const std::string& folder : defaults) {
         if (std::string host = files.to_host(folder, Platform::gnu_linux); files.is_folder(host))
@@ -72,7 +83,8 @@ void LinuxLoader::start() {
         for (const std::string& name : words(variable("LD_PRELOAD"), " :"))
             preload(name);
     }
-    for (const std::string& name : words(files_.read_text(files_.to_host("/etc/ld.so.preload", Platform::gnu_linux)), " :\t\n"))
+    for (const std::string& name :
+         words(files_.read_text(files_.to_host("/etc/ld.so.preload", Platform::gnu_linux)), " :\t\n"))
         preload(name);
 }
 
@@ -117,7 +129,8 @@ std::string LinuxLoader::expand(std::string item, const std::string& origin) {
     }
     if (from_origin)
         return item;
-    return item.starts_with('/') ? files_.to_host(item, Platform::gnu_linux) : paths::join(setting_.current_folder, item);
+    return item.starts_with('/') ? files_.to_host(item, Platform::gnu_linux)
+                                 : paths::join(setting_.current_folder, item);
 }
 
 Strings LinuxLoader::folders_in(const std::string& list, std::string_view separators, const std::string& origin) {
@@ -133,9 +146,11 @@ Strings LinuxLoader::folders_in(const std::string& list, std::string_view separa
     return folders;
 }
 
-void LinuxLoader::add_folders(std::vector<Candidate>& places, const Strings& folders, SearchRule rule, const std::string& name) {
+void LinuxLoader::add_folders(std::vector<Candidate>& places, const Strings& folders, SearchRule rule,
+                              const std::string& name) {
     for (const std::string& folder : folders) {
-        if (const std::string levels = paths::join(folder, "glibc-hwcaps"); musl_loader_.empty() && files_.is_folder(levels)) {
+        if (const std::string levels = paths::join(folder, "glibc-hwcaps");
+            musl_loader_.empty() && files_.is_folder(levels)) {
             for (const std::string& level : setting_.hardware_levels)
                 places.push_back({paths::join(levels, level), rule, paths::join(paths::join(levels, level), name)});
         }
@@ -170,7 +185,8 @@ void LinuxLoader::add_system_places(std::vector<Candidate>& places, const std::s
         levels.emplace_back();
         for (const std::string& level : levels) {
             for (const LdCache::Entry& entry : entries) {
-                const std::string path = entry.hardware_level == level ? files_.to_host(entry.path, Platform::gnu_linux) : "";
+                const std::string path =
+                    entry.hardware_level == level ? files_.to_host(entry.path, Platform::gnu_linux) : "";
                 if (!path.empty() && !(skips_defaults && has(default_folders_, paths::parent(path))))
                     places.push_back({paths::parent(path), SearchRule::cache, path});
             }
@@ -224,9 +240,11 @@ AttemptOutcome LinuxLoader::judge(const Binary& candidate) const {
 Supplier LinuxLoader::supplier_of(const Library& library) const {
     if (setting_.python && library.name.starts_with("libpython"))
         return Supplier::python;
-    const bool usual_in_systems = library_family(library.name) == LibraryFamily::system || is_driver_library(library.name) ||
+    const bool usual_in_systems =
+        library_family(library.name) == LibraryFamily::system || is_driver_library(library.name) ||
         any_of(library.search, [](const Attempt& attempt) {
-            return attempt.rule == SearchRule::interpreter || (attempt.rule == SearchRule::cache && attempt.outcome == AttemptOutcome::wrong_machine);
+            return attempt.rule == SearchRule::interpreter ||
+                   (attempt.rule == SearchRule::cache && attempt.outcome == AttemptOutcome::wrong_machine);
         });
     return setting_.foreign && usual_in_systems ? Supplier::target_system : Supplier::nobody;
 }

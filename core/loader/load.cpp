@@ -11,7 +11,8 @@ namespace triage {
 Load simulate_load(FileSystem& files, const std::string& path, const BinaryPtr& binary, const LoadSetting& setting) {
     if (!binary->loadable)
         return {.path = path, .binary = binary};
-    return binary->elf ? LinuxLoader(files, path, binary, setting).run() : WindowsLoader(files, path, binary, setting).run();
+    return binary->elf ? LinuxLoader(files, path, binary, setting).run()
+                       : WindowsLoader(files, path, binary, setting).run();
 }
 
 std::string library_version(FileSystem& files, const std::string& path, const Binary* binary) {
@@ -26,16 +27,19 @@ std::string library_version(FileSystem& files, const std::string& path, const Bi
     if (const Origin origin = files.origin(path); origin.name.starts_with(pip_package_of(path))) {
         const Strings parts = split(origin.version, ".");
         // cuDNN's packages add a build number that its files do not have.
-        return stem.starts_with("cudnn") && parts.size() > 3 ? join({parts[0], parts[1], parts[2]}, ".") : origin.version;
+        return stem.starts_with("cudnn") && parts.size() > 3 ? join({parts[0], parts[1], parts[2]}, ".")
+                                                             : origin.version;
     }
     if (binary != nullptr && stem == "cudart" && named.first() >= 11) {
-        const Version exported = runtime_release_with([binary](const std::string& name) { return binary->exports(name); });
+        const Version exported =
+            runtime_release_with([binary](const std::string& name) { return binary->exports(name); });
         return (exported.first() == named.first() ? exported : named).text();
     }
     // cuDNN's front library states no version, and NVRTC's name hides its release. Their neighbours tell.
     const std::string major = std::to_string(named.first());
-    const Values neighbours{{"cudnn", named.first() >= 9 ? "libcudnn_graph.so." + major : "libcudnn_ops_infer.so." + major},
-                            {"nvrtc", "libnvrtc-builtins.so." + major + ".*"}};
+    const Values neighbours{
+        {"cudnn", named.first() >= 9 ? "libcudnn_graph.so." + major : "libcudnn_ops_infer.so." + major},
+        {"nvrtc", "libnvrtc-builtins.so." + major + ".*"}};
     if (!neighbours.contains(stem))
         return named.text();
     const Strings beside = files.expand(paths::join(paths::parent(path), neighbours.at(stem)));

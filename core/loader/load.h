@@ -26,8 +26,8 @@ struct LoadSetting {
     std::string current_folder;
     Strings hardware_levels;
     bool driver_assumed = false;
-    bool foreign = false;      ///< No Linux of the file's kind is at hand, so its system libraries cannot be seen.
-    Strings known_dlls;        ///< Empty for those of Windows 10.
+    bool foreign = false;  ///< No Linux of the file's kind is at hand, so its system libraries cannot be seen.
+    Strings known_dlls;    ///< Empty for those of Windows 10.
     bool safe_dll_search = true;
 
     /// The program that loads this library, where that is known.

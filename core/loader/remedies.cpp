@@ -26,19 +26,27 @@ struct Experiment {
 
 class RemedyFinder {
 public:
-    RemedyFinder(FileSystem& files, const LoadSetting& setting, const std::function<Strings()>& likely_folders, Load& load)
-        : files_(files), setting_(setting), likely_folders_(likely_folders), load_(load), windows_(load.platform() == Platform::windows) {}
+    RemedyFinder(FileSystem& files, const LoadSetting& setting, const std::function<Strings()>& likely_folders,
+                 Load& load)
+        : files_(files),
+          setting_(setting),
+          likely_folders_(likely_folders),
+          load_(load),
+          windows_(load.platform() == Platform::windows) {}
 
     void run() {
         std::vector<LoadFault> attributed;
         for (const LoadFault& fault : load_.faults)
-            append(attributed, fault.kind == FaultKind::symbol && fault.library.empty() ? attribute(fault) : std::vector{fault});
+            append(attributed,
+                   fault.kind == FaultKind::symbol && fault.library.empty() ? attribute(fault) : std::vector{fault});
         load_.faults = std::move(attributed);
 
         std::size_t tried = 0;
         for (LoadFault& fault : load_.faults) {
-            const bool absent_driver = fault.kind == FaultKind::missing && fault.edge == EdgeKind::inferred && is_driver_library(fault.library);
-            if (fault.library.empty() || fault.kind == FaultKind::assembly || absent_driver || ++tried > most_faults_with_experiments)
+            const bool absent_driver = fault.kind == FaultKind::missing && fault.edge == EdgeKind::inferred &&
+                                       is_driver_library(fault.library);
+            if (fault.library.empty() || fault.kind == FaultKind::assembly || absent_driver ||
+                ++tried > most_faults_with_experiments)
                 continue;
             fault.copies = copies_of(fault.library, fault.path);
             for (Copy& copy : fault.copies)
@@ -59,7 +67,8 @@ private:
         if (!faulty_path.empty()) {
             const std::string folder = paths::parent(faulty_path);
             if (!glob_match_any({"*/usr/lib*", "/lib*"}, folder))
-                append(patterns, {paths::parent(folder) + "/*", paths::parent(paths::parent(folder)) + "/*/" + std::string(paths::name(folder))});
+                append(patterns, {paths::parent(folder) + "/*",
+                                  paths::parent(paths::parent(folder)) + "/*/" + std::string(paths::name(folder))});
         }
         Strings folders;
         for (const std::string& pattern : patterns)
@@ -76,7 +85,10 @@ private:
             const std::string path = windows_ && files_.is_folder(folder) ? files_.match_case(plain) : plain;
             if (const BinaryPtr binary = files_.open(path); binary && !has(seen, binary)) {
                 seen.push_back(binary);
-                copies.push_back({.path = path, .version = library_version(files_, path, binary.get()), .origin = files_.origin(path).text(), .rule = rule});
+                copies.push_back({.path = path,
+                                  .version = library_version(files_, path, binary.get()),
+                                  .origin = files_.origin(path).text(),
+                                  .rule = rule});
             }
         };
         if (const Library* library = library_named(name)) {
@@ -92,16 +104,20 @@ private:
     std::vector<LoadFault> attribute(const LoadFault& fault) {
         std::vector<std::pair<const Library*, std::vector<Copy>>> suspects;
         for (const Library& library : load_.libraries) {
-            if (library.path && library.edge <= fault.edge && library.path != fault.importer && library_family(library.name) != LibraryFamily::system)
-                suspects.emplace_back(&library, suspects.size() < 32 ? copies_of(library.name, *library.path) : std::vector<Copy>());
+            if (library.path && library.edge <= fault.edge && library.path != fault.importer &&
+                library_family(library.name) != LibraryFamily::system)
+                suspects.emplace_back(
+                    &library, suspects.size() < 32 ? copies_of(library.name, *library.path) : std::vector<Copy>());
         }
         std::map<const Library*, LoadFault> by_owner;
         for (const std::string& symbol : fault.symbols) {
             const Library* owner = nullptr;
             std::size_t best = 0;
             for (const auto& [library, copies] : suspects) {
-                const bool elsewhere = any_of(copies, [&](const Copy& copy) { return files_.open(copy.path)->exports(symbol); });
-                if (const std::size_t score = elsewhere ? SIZE_MAX : symbol_affinity(symbol, library->name); score > best) {
+                const bool elsewhere =
+                    any_of(copies, [&](const Copy& copy) { return files_.open(copy.path)->exports(symbol); });
+                if (const std::size_t score = elsewhere ? SIZE_MAX : symbol_affinity(symbol, library->name);
+                    score > best) {
                     best = score;
                     owner = library;
                 }
@@ -139,9 +155,11 @@ private:
         if (!binary.loadable || binary.machine != load_.binary->machine || binary.is_driver_stub || binary.is_program())
             return false;
         if (fault.kind == FaultKind::mixed_parts)
-            return Version(copy.version) == Version(fault.detail) || paths::parent(copy.path) == paths::parent(fault.importer);
+            return Version(copy.version) == Version(fault.detail) ||
+                   paths::parent(copy.path) == paths::parent(fault.importer);
         return all_of(fault.symbols, [&](const std::string& symbol) {
-            return fault.kind == FaultKind::version ? binary.elf && binary.elf->symbols.defines_version(symbol) : binary.exports(symbol);
+            return fault.kind == FaultKind::version ? binary.elf && binary.elf->symbols.defines_version(symbol)
+                                                    : binary.exports(symbol);
         });
     }
 
@@ -149,7 +167,8 @@ private:
     std::string separator() const { return windows_ ? ";" : ":"; }
     std::string target_path(const std::string& path) { return files_.to_target(path, load_.platform()); }
 
-    Experiment with_variable(RemedyKind kind, const std::string& variable, const std::string& subject, const std::string& value) const {
+    Experiment with_variable(RemedyKind kind, const std::string& variable, const std::string& subject,
+                             const std::string& value) const {
         Experiment experiment{{kind, variable, subject, "", value}, setting_};
         experiment.setting.environment[variable] = value;
         return experiment;
@@ -179,14 +198,16 @@ private:
 
     std::vector<Experiment> experiments_with(const Copy& copy, const LoadFault& fault) {
         const std::string folder = paths::parent(copy.path);
-        std::vector<Experiment> experiments{prepending(RemedyKind::prepend_folder, path_variable(), target_path(folder))};
+        std::vector<Experiment> experiments{
+            prepending(RemedyKind::prepend_folder, path_variable(), target_path(folder))};
         append(experiments, removals(fault));
         if (!windows_) {
             experiments.push_back(prepending(RemedyKind::preload, "LD_PRELOAD", target_path(copy.path)));
             return experiments;
         }
         if (setting_.ignores_path) {
-            Experiment& added = experiments.emplace_back(Experiment{{.kind = RemedyKind::add_dll_directory, .subject = target_path(folder)}, setting_});
+            Experiment& added = experiments.emplace_back(
+                Experiment{{.kind = RemedyKind::add_dll_directory, .subject = target_path(folder)}, setting_});
             added.setting.added_folders.insert(added.setting.added_folders.begin(), folder);
         }
         const std::string own_folder = paths::parent(load_.path);
@@ -194,7 +215,10 @@ private:
             experiments.push_back({{.kind = RemedyKind::remove_file, .subject = target_path(fault.path)}, setting_});
             experiments.back().setting.removed_file = fault.path;
         }
-        experiments.push_back({{.kind = RemedyKind::copy_beside, .subject = target_path(copy.path), .destination = target_path(own_folder)}, setting_});
+        experiments.push_back({{.kind = RemedyKind::copy_beside,
+                                .subject = target_path(copy.path),
+                                .destination = target_path(own_folder)},
+                               setting_});
         experiments.back().setting.added_file = {paths::join(own_folder, fault.library), copy.path};
         return experiments;
     }
@@ -203,21 +227,26 @@ private:
     bool cures(const Experiment& experiment, const LoadFault& fault) {
         const Load again = simulate_load(files_, load_.path, load_.binary, experiment.setting);
         return all_of(again.faults, [&](const LoadFault& left) {
-            const bool harmless = left.optional || (left.kind == FaultKind::missing && left.edge == EdgeKind::inferred && is_driver_library(left.library));
-            return !same_trouble(left, fault) && (harmless || any_of(load_.faults, [&](const LoadFault& old) { return same_trouble(left, old); }));
+            const bool harmless = left.optional || (left.kind == FaultKind::missing &&
+                                                    left.edge == EdgeKind::inferred && is_driver_library(left.library));
+            return !same_trouble(left, fault) &&
+                   (harmless || any_of(load_.faults, [&](const LoadFault& old) { return same_trouble(left, old); }));
         });
     }
 
     void try_experiments(LoadFault& fault) {
         const auto adopt = [&](const std::vector<Experiment>& experiments) {
-            const Experiment* cure = find_first(experiments, [&](const Experiment& experiment) { return cures(experiment, fault); });
+            const Experiment* cure =
+                find_first(experiments, [&](const Experiment& experiment) { return cures(experiment, fault); });
             fault.remedy = cure != nullptr ? cure->remedy : Remedy();
             return cure != nullptr;
         };
         // A stub or a stray part should go, rather than be hidden behind another folder.
-        const bool removed = (fault.kind == FaultKind::stub || fault.kind == FaultKind::mixed_parts) && adopt(removals(fault));
+        const bool removed =
+            (fault.kind == FaultKind::stub || fault.kind == FaultKind::mixed_parts) && adopt(removals(fault));
         std::stable_partition(fault.copies.begin(), fault.copies.end(), [](const Copy& copy) { return copy.suffices; });
-        for (std::size_t i = 0; !removed && i < std::min(fault.copies.size(), most_copies_tried) && fault.copies[i].suffices; ++i) {
+        for (std::size_t i = 0;
+             !removed && i < std::min(fault.copies.size(), most_copies_tried) && fault.copies[i].suffices; ++i) {
             if (adopt(experiments_with(fault.copies[i], fault))) {
                 std::swap(fault.copies[i], fault.copies.front());
                 return;
@@ -234,7 +263,8 @@ private:
 
 }  // namespace
 
-void find_remedies(FileSystem& files, const LoadSetting& setting, const std::function<Strings()>& likely_folders, Load& load) {
+void find_remedies(FileSystem& files, const LoadSetting& setting, const std::function<Strings()>& likely_folders,
+                   Load& load) {
     if (!load.faults.empty())
         RemedyFinder(files, setting, likely_folders, load).run();
 }

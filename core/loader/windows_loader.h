@@ -22,7 +22,8 @@ private:
     const Pe& pe_of(int object) const { return *binary_of(object)->pe; }
     bool is_system(int object) const;
     std::string host_folder(const std::string& target_path);
-    void add_folder(std::vector<Candidate>& places, const std::string& folder, SearchRule rule, const std::string& name);
+    void add_folder(std::vector<Candidate>& places, const std::string& folder, SearchRule rule,
+                    const std::string& name);
     void add_standard_order(std::vector<Candidate>& places, const std::string& name);
     void add_chosen_folders(std::vector<Candidate>& places, const std::string& name, int importer, unsigned flags);
     void activate(const AssemblyName& assembly, int object);

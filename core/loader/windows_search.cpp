@@ -21,7 +21,8 @@ Strings path_items(const std::string& list) {
 
 }  // namespace
 
-WindowsLoader::WindowsLoader(FileSystem& files, const std::string& path, const BinaryPtr& binary, const LoadSetting& setting)
+WindowsLoader::WindowsLoader(FileSystem& files, const std::string& path, const BinaryPtr& binary,
+                             const LoadSetting& setting)
     : GraphBuilder(files, path, binary, setting),
       application_folder_(paths::parent(setting.host_program.empty() ? path : setting.host_program)) {
     const std::string windows = variable("SYSTEMROOT").empty() ? "C:/Windows" : variable("SYSTEMROOT");
@@ -67,9 +68,11 @@ void WindowsLoader::activate(const AssemblyName& assembly, int object) {
     const std::string name(paths::name(assembly.name));
     if (!windows_folder_.empty()) {
         const Values prefixes{{"x86-64", "amd64"}, {"x86", "x86"}, {"arm64", "arm64"}, {"arm", "arm"}};
-        const Strings shared = files_.expand(files_.match_case(windows_folder_ + "/WinSxS") + "/" +
-            lower(value_of(prefixes, load_.binary->machine) + "_" + name + "_" + assembly.public_key_token + "_" +
-                  Version(assembly.version).release().text()) + ".*");
+        const Strings shared =
+            files_.expand(files_.match_case(windows_folder_ + "/WinSxS") + "/" +
+                          lower(value_of(prefixes, load_.binary->machine) + "_" + name + "_" +
+                                assembly.public_key_token + "_" + Version(assembly.version).release().text()) +
+                          ".*");
         for (const std::string& path : shared.empty() ? Strings() : files_.expand(shared.back() + "/*"))
             redirected_.try_emplace(lower(paths::name(path)), shared.back());
         if (!shared.empty())
@@ -78,13 +81,16 @@ void WindowsLoader::activate(const AssemblyName& assembly, int object) {
     const std::string own_folder = paths::parent(path_of(object));
     for (const std::string& folder : {own_folder, files_.match_case(paths::join(own_folder, name))}) {
         const BinaryPtr dll = files_.open(files_.match_case(paths::join(folder, name + ".dll")));
-        const std::string manifest = dll && dll->pe ? dll->pe->manifest : files_.read_text(files_.match_case(paths::join(folder, name + ".manifest")));
+        const std::string manifest = dll && dll->pe
+                                         ? dll->pe->manifest
+                                         : files_.read_text(files_.match_case(paths::join(folder, name + ".manifest")));
         for (const std::string& file : read_manifest(manifest).files)
             redirected_.try_emplace(lower(file), folder);
         if (dll || !manifest.empty())
             return;
     }
-    // Windows' own assemblies have shortened folder names, and a signed one cannot be missed without a system to look in.
+    // Windows' own assemblies have shortened folder names, and a signed one cannot be missed without a system to look
+    // in.
     if (!lower(name).starts_with("microsoft.windows.") && (whole_system_ || assembly.public_key_token.empty())) {
         LoadFault& fault = add_fault(FaultKind::assembly, root, object);
         fault.library = name;
@@ -92,13 +98,15 @@ void WindowsLoader::activate(const AssemblyName& assembly, int object) {
     }
 }
 
-void WindowsLoader::add_folder(std::vector<Candidate>& places, const std::string& folder, SearchRule rule, const std::string& name) {
+void WindowsLoader::add_folder(std::vector<Candidate>& places, const std::string& folder, SearchRule rule,
+                               const std::string& name) {
     if (!folder.empty())
         places.push_back({folder, rule, files_.match_case(paths::join(folder, name))});
 }
 
 void WindowsLoader::add_standard_order(std::vector<Candidate>& places, const std::string& name) {
-    add_folder(places, paths::parent(load_.path), pe_of(root).is_dll ? SearchRule::importer_folder : SearchRule::application_folder, name);
+    add_folder(places, paths::parent(load_.path),
+               pe_of(root).is_dll ? SearchRule::importer_folder : SearchRule::application_folder, name);
     for (const std::string& folder : setting_.added_folders)
         add_folder(places, folder, SearchRule::added_folder, name);
     if (!setting_.safe_dll_search)
@@ -113,7 +121,8 @@ void WindowsLoader::add_standard_order(std::vector<Candidate>& places, const std
         add_folder(places, folder, SearchRule::path, name);
 }
 
-void WindowsLoader::add_chosen_folders(std::vector<Candidate>& places, const std::string& name, int importer, unsigned flags) {
+void WindowsLoader::add_chosen_folders(std::vector<Candidate>& places, const std::string& name, int importer,
+                                       unsigned flags) {
     if ((flags & default_folders) != 0)
         flags |= application_folder | user_folders | system32;
     if ((flags & dll_load_folder) != 0) {
@@ -137,7 +146,8 @@ std::vector<Candidate> WindowsLoader::candidates(const std::string& name, int im
         add_folder(places, system_folder_, SearchRule::known_dll, name);
         return places;
     }
-    if (const std::string local = files_.match_case(load_.path + ".local"); pe_of(root).manifest.empty() && files_.is_folder(local))
+    if (const std::string local = files_.match_case(load_.path + ".local");
+        pe_of(root).manifest.empty() && files_.is_folder(local))
         add_folder(places, local, SearchRule::dot_local, name);
     add_folder(places, value_of(redirected_, key), SearchRule::side_by_side, name);
     add_indexed(places, setting_.loaded_earlier, name, importer, SearchRule::loaded_earlier);
@@ -188,8 +198,10 @@ AttemptOutcome WindowsLoader::judge(const Binary& candidate) const {
     if (!candidate.pe || !candidate.loadable)
         return AttemptOutcome::unusable;
     // The system DLLs of Windows on ARM serve x86-64 programs too.
-    const bool hybrid = candidate.machine == "arm64" && load_.binary->machine == "x86-64" && section_named(candidate.pe->sections, ".a64xrm") != nullptr;
-    return candidate.machine == load_.binary->machine || hybrid ? AttemptOutcome::chosen : AttemptOutcome::wrong_machine;
+    const bool hybrid = candidate.machine == "arm64" && load_.binary->machine == "x86-64" &&
+                        section_named(candidate.pe->sections, ".a64xrm") != nullptr;
+    return candidate.machine == load_.binary->machine || hybrid ? AttemptOutcome::chosen
+                                                                : AttemptOutcome::wrong_machine;
 }
 
 Supplier WindowsLoader::supplier_of(const Library& library) const {
@@ -204,7 +216,8 @@ Supplier WindowsLoader::supplier_of(const Library& library) const {
         return Supplier::nobody;
     if (library_family(name) == LibraryFamily::redistributable)
         return Supplier::redistributable;
-    return is_driver_library(name) || library_family(name) == LibraryFamily::gpu_loader ? Supplier::driver : Supplier::nobody;
+    return is_driver_library(name) || library_family(name) == LibraryFamily::gpu_loader ? Supplier::driver
+                                                                                        : Supplier::nobody;
 }
 
 }  // namespace triage

@@ -81,8 +81,8 @@ struct LoadFault {
     Strings symbols;       ///< Symbols or version names.
     std::string detail;    ///< The wrong machine type, the damage, or the other part's version.
     EdgeKind edge = EdgeKind::needed;
-    bool lazy = false;           ///< Fails at the first call, not at start.
-    bool optional = false;       ///< The program works without it.
+    bool lazy = false;      ///< Fails at the first call, not at start.
+    bool optional = false;  ///< The program works without it.
     bool host_may_supply = false;
     std::vector<Copy> copies;
     Remedy remedy;

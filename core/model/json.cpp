@@ -304,7 +304,8 @@ Report report_from_json(std::string_view text) {
     if (!json.is_object() || !json.contains("format") || !json["format"].is_number_integer() || json["format"] < 1)
         throw Failure("error.not-a-report");
     if (json["format"] > report_format)
-        throw Failure("error.report-newer", {{"format", json["format"].dump()}, {"known", std::to_string(report_format)}});
+        throw Failure("error.report-newer",
+                      {{"format", json["format"].dump()}, {"known", std::to_string(report_format)}});
     if (!json.contains("findings"))
         throw Failure("error.not-a-report");
     try {

@@ -10,11 +10,11 @@
 #include "core/model/report.h"
 
 #define TRIAGE_VISIT(member) visit(#member, self.member);
-#define TRIAGE_FIELDS(Type, ...)                                                \
-    template <class Self, class Visit>                                          \
-    requires std::same_as<std::remove_const_t<Self>, Type>                      \
-    void for_each_field(Self& self, const Visit& visit) {                       \
-        NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(TRIAGE_VISIT, __VA_ARGS__))    \
+#define TRIAGE_FIELDS(Type, ...)                                             \
+    template <class Self, class Visit>                                       \
+    requires std::same_as<std::remove_const_t<Self>, Type>                   \
+    void for_each_field(Self& self, const Visit& visit) {                    \
+        NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(TRIAGE_VISIT, __VA_ARGS__)) \
     }
 
 namespace triage {
@@ -34,7 +34,8 @@ TRIAGE_FIELDS(GpuCode, images, groups, toolkit, static_runtime)
 TRIAGE_FIELDS(Target, name, sm, driver, cuda, platform, local, source)
 TRIAGE_FIELDS(Verdict, gpu, target, result, overall, measured)
 TRIAGE_FIELDS(GroupTrial, group, sm, predicted, codes, untried)
-TRIAGE_FIELDS(GpuLibrary, path, other_paths, name, package, code, unreadable, optional, verdicts, generations, oldest_driver, trials)
+TRIAGE_FIELDS(GpuLibrary, path, other_paths, name, package, code, unreadable, optional, verdicts, generations,
+              oldest_driver, trials)
 
 TRIAGE_FIELDS(Attempt, folder, rule, outcome, version)
 TRIAGE_FIELDS(Edge, library, kind)
@@ -44,8 +45,8 @@ TRIAGE_FIELDS(Remedy, kind, variable, subject, destination, value)
 TRIAGE_FIELDS(LoadFault, kind, library, path, version, origin, rule, importer, symbols, detail, edge, lazy, optional,
               host_may_supply, copies, remedy)
 TRIAGE_FIELDS(Damage, part, offset)
-TRIAGE_FIELDS(FileReport, path, name, version, format, machine, role, package, packer, damage, system_seen, needs, libraries, faults,
-              gpu_code, verdicts)
+TRIAGE_FIELDS(FileReport, path, name, version, format, machine, role, package, packer, damage, system_seen, needs,
+              libraries, faults, gpu_code, verdicts)
 TRIAGE_FIELDS(Package, name, version, installer, python, platform, machine, cpu_only, built_cuda, built_cudnn,
               loads_cuda, loads_cudnn, cudnn_path, bundled_cudnn_path, bundles_cuda, verdicts)
 

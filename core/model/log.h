@@ -16,7 +16,7 @@ struct LogLine {
 struct LogFact {
     std::string name;
     Values values;
-    int line = 0;  ///< Where it is first stated.
+    int line = 0;   ///< Where it is first stated.
     int order = 0;  ///< Position in the text, for errors that share a line.
     int count = 1;
 };
@@ -25,7 +25,7 @@ struct Log {
     int line_count = 0;
     std::vector<LogFact> errors;
     std::vector<LogFact> facts;
-    std::vector<LogLine> excerpt;  ///< All of a short log; of a long one, the lines around the facts.
+    std::vector<LogLine> excerpt;          ///< All of a short log; of a long one, the lines around the facts.
     std::vector<std::string> local_paths;  ///< Files that the log names and that exist here.
 };
 

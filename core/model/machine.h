@@ -37,7 +37,7 @@ struct Device {
     bool usable = true;  ///< False for a GPU that only NVML sees.
     std::int64_t memory_bytes = 0;
     std::int64_t free_bytes = 0;
-    std::int64_t shared_bytes = 0;  ///< Per block; OpenCL's local memory, as reported.
+    std::int64_t shared_bytes = 0;      ///< Per block; OpenCL's local memory, as reported.
     std::int64_t shared_max_bytes = 0;  ///< CUDA's opt-in maximum; for OpenCL, the most that really ran.
     std::int64_t work_group = 0;
     std::int64_t work_group_measured = 0;

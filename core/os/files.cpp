@@ -27,7 +27,8 @@ std::optional<std::string> read_text(const std::string& path, std::size_t limit)
     std::string text;
     try {
         read_stream(
-            path, [&](std::string_view piece) { return text.append(piece.substr(0, limit - text.size())).size() < limit; },
+            path,
+            [&](std::string_view piece) { return text.append(piece.substr(0, limit - text.size())).size() < limit; },
             Progress());
     } catch (const Failure&) {
         return std::nullopt;

@@ -30,8 +30,12 @@ struct FolderEntry {
 };
 
 FileStatus status(const std::string& path);
-inline bool is_file(const std::string& path) { return status(path).kind == FileKind::file; }
-inline bool is_folder(const std::string& path) { return status(path).kind == FileKind::folder; }
+inline bool is_file(const std::string& path) {
+    return status(path).kind == FileKind::file;
+}
+inline bool is_folder(const std::string& path) {
+    return status(path).kind == FileKind::folder;
+}
 std::optional<std::string> link_target(const std::string& path);
 /// With links resolved; the path itself if that fails.
 std::string real_path(const std::string& path);

@@ -100,8 +100,9 @@ std::optional<std::string> link_target(const std::string& path) {
 
 std::string real_path(const std::string& path) {
     const Handle file = open_handle(path, FILE_READ_ATTRIBUTES);
-    const std::string name = paths::with_slashes(filled_text(
-        [&](wchar_t* buffer, DWORD size) { return file ? GetFinalPathNameByHandleW(file.get(), buffer, size, 0) : 0; }));
+    const std::string name = paths::with_slashes(filled_text([&](wchar_t* buffer, DWORD size) {
+        return file ? GetFinalPathNameByHandleW(file.get(), buffer, size, 0) : 0;
+    }));
     return name.starts_with("//?/") && paths::has_drive(name.substr(4)) ? name.substr(4) : path;
 }
 

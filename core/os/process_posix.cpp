@@ -102,8 +102,12 @@ struct Child {
             std::this_thread::sleep_for(200us);
         if (!WIFSIGNALED(status))
             return "exit " + std::to_string(WEXITSTATUS(status));
-        for (const auto& [number, name] : {std::pair(SIGSEGV, "SIGSEGV"), {SIGABRT, "SIGABRT"}, {SIGBUS, "SIGBUS"},
-                                           {SIGILL, "SIGILL"}, {SIGFPE, "SIGFPE"}, {SIGKILL, "SIGKILL"}}) {
+        for (const auto& [number, name] : {std::pair(SIGSEGV, "SIGSEGV"),
+                                           {SIGABRT, "SIGABRT"},
+                                           {SIGBUS, "SIGBUS"},
+                                           {SIGILL, "SIGILL"},
+                                           {SIGFPE, "SIGFPE"},
+                                           {SIGKILL, "SIGKILL"}}) {
             if (WTERMSIG(status) == number)
                 return name;
         }

@@ -40,7 +40,8 @@ struct Pipe {
 Handle make_job() {
     Handle job(CreateJobObjectW(nullptr, nullptr));
     JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits{};
-    limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
+    limits.BasicLimitInformation.LimitFlags =
+        JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
     SetInformationJobObject(job.get(), JobObjectExtendedLimitInformation, &limits, sizeof limits);
     return job;
 }
@@ -72,7 +73,8 @@ struct Child {
         const std::string program = paths::with_backslashes(order.program);
         std::wstring command = widen("\"" + program + "\" " + order.argument + " " +
                                      std::to_string(reinterpret_cast<std::intptr_t>(channel.child_end.get())));
-        const std::string system_folder = filled_text([](wchar_t* buffer, DWORD room) { return GetSystemDirectoryW(buffer, room); });
+        const std::string system_folder =
+            filled_text([](wchar_t* buffer, DWORD room) { return GetSystemDirectoryW(buffer, room); });
         PROCESS_INFORMATION started{};
         const BOOL ok = CreateProcessW(widen(program).c_str(), command.data(), nullptr, nullptr, TRUE,
                                        CREATE_SUSPENDED | CREATE_NO_WINDOW | EXTENDED_STARTUPINFO_PRESENT, nullptr,

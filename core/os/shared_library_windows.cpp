@@ -46,13 +46,15 @@ std::string SharedLibrary::path() const {
 }
 
 void* SharedLibrary::address_of(const char* symbol) const {
-    return handle_ != nullptr ? reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(handle_), symbol)) : nullptr;
+    return handle_ != nullptr ? reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(handle_), symbol))
+                              : nullptr;
 }
 
 Strings loaded_libraries() {
     std::vector<HMODULE> modules(1024);
     DWORD bytes = 0;
-    K32EnumProcessModules(GetCurrentProcess(), modules.data(), static_cast<DWORD>(modules.size() * sizeof(HMODULE)), &bytes);
+    K32EnumProcessModules(GetCurrentProcess(), modules.data(), static_cast<DWORD>(modules.size() * sizeof(HMODULE)),
+                          &bytes);
     modules.resize(std::min(modules.size(), bytes / sizeof(HMODULE)));
     Strings found;
     for (HMODULE module : modules)

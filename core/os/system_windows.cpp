@@ -102,7 +102,8 @@ int terminal_width(Stream stream) {
 
 bool write(Stream stream, std::string_view text) {
     if (DWORD mode = 0; GetConsoleMode(handle_of(stream), &mode) == 0)
-        return write_all(handle_of(stream), text) || GetLastError() == ERROR_NO_DATA || GetLastError() == ERROR_BROKEN_PIPE;
+        return write_all(handle_of(stream), text) || GetLastError() == ERROR_NO_DATA ||
+               GetLastError() == ERROR_BROKEN_PIPE;
     // A console shows wide text correctly whatever its code page is.
     const std::wstring wide = widen(text);
     DWORD written = 0;

@@ -82,13 +82,15 @@ const std::map<std::string, std::vector<Wording>, std::less<>>& catalogue() {
         std::map<std::string, std::vector<Wording>, std::less<>> all;
         for (const EmbeddedFile& file : embedded_files()) {
             std::string section;
-            for (std::string_view rest = file.name.starts_with("text/") ? file.bytes : ""; !rest.empty(); rest = after(rest, "\n")) {
+            for (std::string_view rest = file.name.starts_with("text/") ? file.bytes : ""; !rest.empty();
+                 rest = after(rest, "\n")) {
                 const std::string_view line = trim(before(rest, "\n"));
                 const std::string_view both = after(line, " | ");
                 if (line.starts_with('['))
                     section = std::string(before(line.substr(1), "]")) + ".";
                 else if (!both.empty() && !line.starts_with('#'))
-                    all[section + std::string(before(line, " | "))].push_back({before(both, " | "), after(both, " | ")});
+                    all[section + std::string(before(line, " | "))].push_back(
+                        {before(both, " | "), after(both, " | ")});
             }
         }
         return all;
@@ -99,12 +101,17 @@ const std::map<std::string, std::vector<Wording>, std::less<>>& catalogue() {
 std::string say(Language language, std::string_view key, const Values& values) {
     if (const auto entry = catalogue().find(key); entry != catalogue().end()) {
         for (const Wording& wording : entry->second) {
-            if (auto text = fill_in(language, language == Language::chinese ? wording.chinese : wording.english, values))
+            if (auto text =
+                    fill_in(language, language == Language::chinese ? wording.chinese : wording.english, values))
                 return std::move(*text);
         }
     }
     const std::string_view reason_and_part = after(key, "/");
-    return contains(reason_and_part, ".") ? say(language, std::string(before(key, "/")) + "." + std::string(paths::name(after(reason_and_part, "."))), values) : "";
+    return contains(reason_and_part, ".")
+               ? say(language,
+                     std::string(before(key, "/")) + "." + std::string(paths::name(after(reason_and_part, "."))),
+                     values)
+               : "";
 }
 
 void localise(Report& report, Language language) {

@@ -25,7 +25,8 @@ struct Wording {
 /// All of resources/text, by key.
 const std::map<std::string, std::vector<Wording>, std::less<>>& catalogue();
 
-/// The first wording whose parameters all have values. "id/reason.part" falls back to "id.part". Empty if there is none.
+/// The first wording whose parameters all have values. "id/reason.part" falls back to "id.part". Empty if there is
+/// none.
 /// `{name@table}` stands for the sentence "table.<value of name>".
 std::string say(Language language, std::string_view key, const Values& values = {});
 

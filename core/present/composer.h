@@ -13,7 +13,9 @@ struct Composer {
     const Report& report;
     Language language;
 
-    std::string words(std::string_view key, const Values& values = {}) const { return printable(say(language, key, values)); }
+    std::string words(std::string_view key, const Values& values = {}) const {
+        return printable(say(language, key, values));
+    }
 
     static Span plain(std::string_view text) { return {printable(text)}; }
     static Span strong(std::string_view text) { return {printable(text), Span::Style::strong}; }
@@ -27,13 +29,19 @@ struct Composer {
         for (std::size_t i = 0; i < report.findings.size(); ++i) {
             for (const Evidence& evidence : report.findings[i].evidence) {
                 if (cites(evidence))
-                    return {plain("  "), {words("label.finding", {{"number", std::to_string(i + 1)}}), Span::Style::plain, {}, "finding-" + std::to_string(i + 1)}};
+                    return {plain("  "),
+                            {words("label.finding", {{"number", std::to_string(i + 1)}}),
+                             Span::Style::plain,
+                             {},
+                             "finding-" + std::to_string(i + 1)}};
             }
         }
         return {};
     }
 
-    static Block paragraph(Line line, std::string label = {}) { return {.label = std::move(label), .line = std::move(line)}; }
+    static Block paragraph(Line line, std::string label = {}) {
+        return {.label = std::move(label), .line = std::move(line)};
+    }
     static Block group(Line title, Blocks children, bool open) {
         return {.kind = Block::Kind::group, .line = std::move(title), .children = std::move(children), .open = open};
     }

@@ -18,7 +18,8 @@ Status status_of(Severity severity) {
 }
 
 Status status_of(Result result) {
-    constexpr std::array statuses{Status::info, Status::ok, Status::info, Status::unknown, Status::warning, Status::error, Status::error};
+    constexpr std::array statuses{Status::info,    Status::ok,    Status::info, Status::unknown,
+                                  Status::warning, Status::error, Status::error};
     return statuses.at(static_cast<std::size_t>(result));
 }
 
@@ -53,14 +54,22 @@ Document make_document(const Report& report, Language language) {
                       .summary = printable(report.summary.text),
                       .footer = c.words("label.footer", {{"version", report.version}, {"time", report.created}})};
     using Write = Composer::Blocks (*)(const Composer&);
-    for (const auto& [id, write] : std::initializer_list<std::pair<const char*, Write>>{
-             {"findings", findings_chapter}, {"differences", differences_chapter}, {"packages", packages_chapter}, {"gpu-code", gpu_code_chapter},
-             {"kernels", kernels_chapter}, {"libraries", tree_chapter}, {"devices", devices_chapter}, {"trials", trials_chapter},
-             {"log", log_chapter}, {"checks", checks_chapter}}) {
+    for (const auto& [id, write] :
+         std::initializer_list<std::pair<const char*, Write>>{{"findings", findings_chapter},
+                                                              {"differences", differences_chapter},
+                                                              {"packages", packages_chapter},
+                                                              {"gpu-code", gpu_code_chapter},
+                                                              {"kernels", kernels_chapter},
+                                                              {"libraries", tree_chapter},
+                                                              {"devices", devices_chapter},
+                                                              {"trials", trials_chapter},
+                                                              {"log", log_chapter},
+                                                              {"checks", checks_chapter}}) {
         if (Composer::Blocks blocks = write(c); !blocks.empty())
             document.chapters.push_back({id, c.words("chapter." + std::string(id)), std::move(blocks)});
     }
-    for (const char* term : {"PTX", "JIT", "RPATH", "RUNPATH", "cubin", "NVRTC", "ABI", "LD_LIBRARY_PATH", "NVML", "MIG"})
+    for (const char* term :
+         {"PTX", "JIT", "RPATH", "RUNPATH", "cubin", "NVRTC", "ABI", "LD_LIBRARY_PATH", "NVML", "MIG"})
         document.glossary[term] = c.words("term." + std::string(term));
     return document;
 }

@@ -18,7 +18,8 @@ constexpr int deepest_tree = 48;
 
 class TreeWriter {
 public:
-    TreeWriter(const Composer& c, const FileReport& file, std::set<std::string>& anchors) : c_(c), file_(file), state_(c.report, file), anchors_(anchors) {}
+    TreeWriter(const Composer& c, const FileReport& file, std::set<std::string>& anchors)
+        : c_(c), file_(file), state_(c.report, file), anchors_(anchors) {}
 
     bool has_trouble() const { return state_.at(-1).leads_to_trouble(); }
 
@@ -33,7 +34,10 @@ public:
 private:
     Block start_node(int index, std::string_view name) {
         const NodeState& state = state_.at(index);
-        Block node{.kind = Block::Kind::node, .line = {c_.code(name)}, .status = state.status, .open = state.leads_to_trouble()};
+        Block node{.kind = Block::Kind::node,
+                   .line = {c_.code(name)},
+                   .status = state.status,
+                   .open = state.leads_to_trouble()};
         if (anchors_.insert(library_anchor(name)).second)
             node.anchor = library_anchor(name);
         if (state.word != "found")
@@ -60,12 +64,16 @@ private:
         if (edge.kind != EdgeKind::needed)
             node.line.push_back(c_.faint("  [" + c_.words("edge." + name_of(edge.kind)) + "]"));
         if (library.path)
-            node.line.push_back(c_.faint("  " + *library.path + (library.origin.empty() ? "" : " (" + library.origin + ")")));
+            node.line.push_back(
+                c_.faint("  " + *library.path + (library.origin.empty() ? "" : " (" + library.origin + ")")));
         if (!state_.at(edge.library).faults.empty())
-            append(node.line, c_.backlink([&library](const Evidence& evidence) { return evidence.library == library.name; }));
+            append(node.line,
+                   c_.backlink([&library](const Evidence& evidence) { return evidence.library == library.name; }));
         if (!library.search.empty()) {
-            const bool explains = state_.at(edge.library).status >= Status::warning && !state_.at(edge.library).faults.empty();
-            node.children.push_back(c_.group({c_.faint(c_.words("label.search"))}, {search_table(c_, library)}, explains));
+            const bool explains =
+                state_.at(edge.library).status >= Status::warning && !state_.at(edge.library).faults.empty();
+            node.children.push_back(
+                c_.group({c_.faint(c_.words("label.search"))}, {search_table(c_, library)}, explains));
             node.children.back().detail = !explains;
         }
         add_children(node, library.needs, edge.library, depth);
@@ -81,7 +89,8 @@ private:
 
 void add_target_columns(const Composer& c, Block& table) {
     for (const Target& target : c.report.targets)
-        table.rows.front().push_back({c.plain(target.label() + (target.source.empty() ? "" : " · " + std::string(paths::name(target.source))))});
+        table.rows.front().push_back(
+            {c.plain(target.label() + (target.source.empty() ? "" : " · " + std::string(paths::name(target.source))))});
 }
 
 Line or_dash(const Composer& c, const std::string& text) {
@@ -97,7 +106,10 @@ Block search_table(const Composer& c, const Library& library) {
         Span outcome = c.badge(attempt.outcome == AttemptOutcome::shadowed ? Status::info : Status::warning, word);
         if (attempt.outcome <= AttemptOutcome::chosen)
             outcome = attempt.outcome == AttemptOutcome::absent ? c.faint(word) : c.strong("→ " + word);
-        table.rows.push_back({{outcome}, {c.code(attempt.folder)}, {c.plain(c.words("rule." + name_of(attempt.rule)))}, {c.plain(attempt.version)}});
+        table.rows.push_back({{outcome},
+                              {c.code(attempt.folder)},
+                              {c.plain(c.words("rule." + name_of(attempt.rule)))},
+                              {c.plain(attempt.version)}});
     }
     return table;
 }
@@ -109,8 +121,10 @@ Block module_table(const Composer& c, const GpuLibrary& library) {
         for (const Image& image : group.images)
             add_unique(images, image.name());
         const std::string role = group.empty ? "stub" : name_of(group.role);
-        table.rows.push_back({{c.plain(std::to_string(group.count)), c.faint(role == "plain" ? "" : " " + c.words("module." + role))},
-                              {c.code(join(images, " "))}, {c.plain(utf8_prefix(join(group.kernels, "; "), 4000))}});
+        table.rows.push_back(
+            {{c.plain(std::to_string(group.count)), c.faint(role == "plain" ? "" : " " + c.words("module." + role))},
+             {c.code(join(images, " "))},
+             {c.plain(utf8_prefix(join(group.kernels, "; "), 4000))}});
     }
     return table;
 }
@@ -129,7 +143,9 @@ Blocks tree_chapter(const Composer& c) {
             others.rows.push_back({{c.code(file.path)}});
     }
     if (others.rows.size() > 1)
-        trees.push_back(c.group({c.plain(c.words("label.other-files", {{"count", std::to_string(others.rows.size() - 1)}}))}, {others}, false));
+        trees.push_back(
+            c.group({c.plain(c.words("label.other-files", {{"count", std::to_string(others.rows.size() - 1)}}))},
+                    {others}, false));
     return trees;
 }
 
@@ -159,8 +175,11 @@ Blocks gpu_code_chapter(const Composer& c) {
         Strings images;
         for (const auto& [name, count] : library.code.images)
             images.push_back(name);
-        std::sort(images.begin(), images.end(), [](const auto& a, const auto& b) { return std::pair(a[0] != 's', Version(after(a, "_"))) < std::pair(b[0] != 's', Version(after(b, "_"))); });
-        modules.push_back(c.group({c.code(library.name), c.faint("  " + join(images, " "))}, {module_table(c, library)}, false));
+        std::sort(images.begin(), images.end(), [](const auto& a, const auto& b) {
+            return std::pair(a[0] != 's', Version(after(a, "_"))) < std::pair(b[0] != 's', Version(after(b, "_")));
+        });
+        modules.push_back(
+            c.group({c.code(library.name), c.faint("  " + join(images, " "))}, {module_table(c, library)}, false));
     }
     if (modules.empty())
         return {};
@@ -180,8 +199,12 @@ Blocks packages_chapter(const Composer& c) {
     Block table = c.table({"package", "version", "built-cuda", "loads-cuda", "built-cudnn", "loads-cudnn"});
     add_target_columns(c, table);
     for (const Package& package : c.report.packages) {
-        Composer::Row row{{c.code(package.name)}, {c.plain(package.version)}, or_dash(c, package.cpu_only ? c.words("label.cpu-only") : package.built_cuda),
-                          or_dash(c, package.loads_cuda), or_dash(c, package.built_cudnn), or_dash(c, package.loads_cudnn)};
+        Composer::Row row{{c.code(package.name)},
+                          {c.plain(package.version)},
+                          or_dash(c, package.cpu_only ? c.words("label.cpu-only") : package.built_cuda),
+                          or_dash(c, package.loads_cuda),
+                          or_dash(c, package.built_cudnn),
+                          or_dash(c, package.loads_cudnn)};
         for (const Verdict& verdict : package.verdicts)
             row.push_back({c.badge(verdict.overall)});
         table.rows.push_back(std::move(row));
@@ -193,9 +216,13 @@ Blocks kernels_chapter(const Composer& c) {
     Block table = c.table({"kernel", "local-bytes", "device", "change"});
     for (const KernelSource& source : c.report.kernels) {
         for (const KernelBuild& build : source.builds) {
-            const std::string change = build.defines.empty() ? "" : build.defines.begin()->first + "=" + build.defines.begin()->second;
+            const std::string change =
+                build.defines.empty() ? "" : build.defines.begin()->first + "=" + build.defines.begin()->second;
             for (const KernelUse& kernel : build.kernels)
-                table.rows.push_back({{c.code(kernel.name)}, {c.plain(grouped(kernel.local_bytes))}, {c.plain(build.device)}, or_dash(c, change)});
+                table.rows.push_back({{c.code(kernel.name)},
+                                      {c.plain(grouped(kernel.local_bytes))},
+                                      {c.plain(build.device)},
+                                      or_dash(c, change)});
         }
     }
     return table.rows.size() > 1 ? Blocks{table} : Blocks();

@@ -14,7 +14,9 @@ void add_fix(const Composer& c, Blocks& blocks, const Fix& fix, const char* labe
         blocks.push_back(c.paragraph(line, c.words(label)));
     for (const Command& command : fix.commands) {
         const Values shells{{"sh", "sh"}, {"cmd", "cmd"}, {"powershell", "PowerShell"}};
-        blocks.push_back({.kind = Block::Kind::command, .label = value_of(shells, name_of(command.shell)), .line = {c.code(command.text)}});
+        blocks.push_back({.kind = Block::Kind::command,
+                          .label = value_of(shells, name_of(command.shell)),
+                          .line = {c.code(command.text)}});
     }
     if (fix.side_effect)
         blocks.push_back(c.paragraph({c.faint(fix.side_effect.text)}, c.words("label.side-effect")));
@@ -27,7 +29,9 @@ Span evidence_link(const Composer& c, const Evidence& evidence) {
     else if (!evidence.device.empty() && !c.report.devices.empty())
         link.link = "devices";
     else if (!evidence.library.empty() && !c.report.files.empty())
-        link.link = evidence.message.key == "evidence.images" || evidence.message.key == "evidence.kernels" ? "gpu-code" : library_anchor(evidence.library);
+        link.link = evidence.message.key == "evidence.images" || evidence.message.key == "evidence.kernels"
+                        ? "gpu-code"
+                        : library_anchor(evidence.library);
     return link;
 }
 
@@ -48,13 +52,17 @@ Block consequences_of(const Composer& c, const Finding& finding) {
             append(items.back().line, {c.plain(" "), evidence_link(c, consequence.evidence.front())});
         total += std::clamp(consequence.count, 0, 1'000'000);
     }
-    return c.group({c.plain(c.words("label.consequences", {{"count", std::to_string(total)}}))}, std::move(items), false);
+    return c.group({c.plain(c.words("label.consequences", {{"count", std::to_string(total)}}))}, std::move(items),
+                   false);
 }
 
 Block card_of(const Composer& c, const Finding& finding, std::size_t number) {
     const Status status = status_of(finding.severity);
-    Block card{.kind = Block::Kind::card, .line = {c.badge(status, c.words("status." + name_of(status))), c.plain("  ")},
-               .anchor = "finding-" + std::to_string(number), .status = status, .detail = finding.severity == Severity::info && number > 1};
+    Block card{.kind = Block::Kind::card,
+               .line = {c.badge(status, c.words("status." + name_of(status))), c.plain("  ")},
+               .anchor = "finding-" + std::to_string(number),
+               .status = status,
+               .detail = finding.severity == Severity::info && number > 1};
     append(card.line, title_of(c, finding));
     Blocks& body = card.children;
     if (!finding.cause.empty())
@@ -62,7 +70,8 @@ Block card_of(const Composer& c, const Finding& finding, std::size_t number) {
     for (const Evidence& evidence : finding.evidence) {
         if (evidence.message.text.empty())
             continue;
-        body.push_back(c.paragraph({c.plain(evidence.message.text)}, &evidence == finding.evidence.data() ? c.words("label.evidence") : " "));
+        body.push_back(c.paragraph({c.plain(evidence.message.text)},
+                                   &evidence == finding.evidence.data() ? c.words("label.evidence") : " "));
         if (const Span link = evidence_link(c, evidence); !link.link.empty())
             append(body.back().line, {c.plain(" "), link});
     }
@@ -75,7 +84,8 @@ Block card_of(const Composer& c, const Finding& finding, std::size_t number) {
     add_fix(c, body, finding.verify, finding.confidence == Confidence::suspected ? "label.confirm" : "label.verify");
     if (!finding.consequences.empty())
         body.push_back(consequences_of(c, finding));
-    body.push_back(c.paragraph({c.faint(c.words("confidence." + name_of(finding.confidence)) + " · " + finding.id)}, " "));
+    body.push_back(
+        c.paragraph({c.faint(c.words("confidence." + name_of(finding.confidence)) + " · " + finding.id)}, " "));
     return card;
 }
 
@@ -92,15 +102,19 @@ Blocks checks_chapter(const Composer& c) {
     Blocks shown;
     Blocks passed;
     for (const Check& check : c.report.checks) {
-        const std::map<CheckState, Status> statuses{{CheckState::passed, Status::ok}, {CheckState::failed, Status::error},
-                                                    {CheckState::skipped, Status::unknown}, {CheckState::crashed, Status::warning}};
-        Line line{c.badge(statuses.at(check.state), c.words("state." + name_of(check.state))), c.plain("  " + check.subject.text)};
+        const std::map<CheckState, Status> statuses{{CheckState::passed, Status::ok},
+                                                    {CheckState::failed, Status::error},
+                                                    {CheckState::skipped, Status::unknown},
+                                                    {CheckState::crashed, Status::warning}};
+        Line line{c.badge(statuses.at(check.state), c.words("state." + name_of(check.state))),
+                  c.plain("  " + check.subject.text)};
         if (check.reason)
             line.push_back(c.faint(" — " + check.reason.text));
         (check.state == CheckState::passed ? passed : shown).push_back(c.paragraph(std::move(line)));
     }
     if (!passed.empty()) {
-        const Span title = c.badge(Status::ok, c.words("label.passed-checks", {{"count", std::to_string(passed.size())}}));
+        const Span title =
+            c.badge(Status::ok, c.words("label.passed-checks", {{"count", std::to_string(passed.size())}}));
         shown.push_back(c.group({title}, std::move(passed), false));
     }
     return shown;
@@ -120,8 +134,11 @@ Blocks log_chapter(const Composer& c) {
     Blocks lines;
     const Log& log = c.report.log;
     for (const LogLine& line : log.excerpt) {
-        Block block{.kind = Block::Kind::log_line, .label = std::to_string(line.number), .line = {c.code(utf8_prefix(line.text, 1000))},
-                    .anchor = line_anchor(line.number), .detail = true};
+        Block block{.kind = Block::Kind::log_line,
+                    .label = std::to_string(line.number),
+                    .line = {c.code(utf8_prefix(line.text, 1000))},
+                    .anchor = line_anchor(line.number),
+                    .detail = true};
         const auto on_line = [&line](const auto& item) { return item.line == line.number; };
         const Line back = c.backlink(on_line);
         if (any_of(log.errors, on_line))

@@ -11,13 +11,18 @@ public:
     explicit HtmlWriter(const Document& document) : document_(document) {}
 
     std::string write() {
-        out_ = "<!DOCTYPE html>\n<html lang=\"" + language_tag(document_.language) + "\">\n<head>\n<meta charset=\"utf-8\">\n"
-               "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'; script-src '" +
-               std::string(trim(embedded("report/script.hash"))) + "'; base-uri 'none'; form-action 'none'\">\n"
-               "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<title>" + escape_html(document_.title) +
-               " · GPU Triage</title>\n<style>\n" + std::string(embedded("report/style.css")) + "</style>\n</head>\n";
-        out_ += "<body data-copy=\"" + words("label.copy") + "\" data-filter=\"" + words("label.filter") + "\">\n<header class=\"" + name_of(document_.status) +
-                "\"><p>GPU Triage · " + escape_html(document_.title) + "</p><h1>";
+        out_ = "<!DOCTYPE html>\n<html lang=\"" + language_tag(document_.language) +
+               "\">\n<head>\n<meta charset=\"utf-8\">\n"
+               "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'; "
+               "script-src '" +
+               std::string(trim(embedded("report/script.hash"))) +
+               "'; base-uri 'none'; form-action 'none'\">\n"
+               "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<title>" +
+               escape_html(document_.title) + " · GPU Triage</title>\n<style>\n" +
+               std::string(embedded("report/style.css")) + "</style>\n</head>\n";
+        out_ += "<body data-copy=\"" + words("label.copy") + "\" data-filter=\"" + words("label.filter") +
+                "\">\n<header class=\"" + name_of(document_.status) + "\"><p>GPU Triage · " +
+                escape_html(document_.title) + "</p><h1>";
         write_line({{document_.status_word, Span::Style::plain, document_.status}, {" " + document_.summary}});
         out_ += "</h1></header>\n<nav>";
         for (const Chapter& chapter : document_.chapters)
@@ -28,7 +33,8 @@ public:
             write_blocks(chapter.blocks);
             out_ += "</section>\n";
         }
-        out_ += "</main>\n<footer>" + escape_html(document_.footer) + "</footer>\n<script>" + std::string(embedded("report/script.js")) + "</script>\n</body>\n</html>\n";
+        out_ += "</main>\n<footer>" + escape_html(document_.footer) + "</footer>\n<script>" +
+                std::string(embedded("report/script.js")) + "</script>\n</body>\n</html>\n";
         return std::move(out_);
     }
 
@@ -42,7 +48,8 @@ private:
             const bool is_prose = span.style <= Span::Style::strong;
             std::string html = is_prose ? explain_terms(span.text, document_.glossary, "abbr") : escape_html(span.text);
             if (span.status)
-                html = "<span class=\"badge " + name_of(*span.status) + "\">" + std::string(status_shape(*span.status)) + " " + html + "</span>";
+                html = "<span class=\"badge " + name_of(*span.status) + "\">" +
+                       std::string(status_shape(*span.status)) + " " + html + "</span>";
             if (!tag.empty() && !html.empty())
                 html = "<" + tag + ">" + html + "</" + tag + ">";
             out_ += span.link.empty() ? html : "<a href=\"#" + span.link + "\">" + html + "</a>";
@@ -50,8 +57,8 @@ private:
     }
 
     void open(const char* tag, const std::string& classes, const Block& block, const char* more = "") {
-        out_ += std::string("<") + tag + " class=\"" + classes + (block.status ? " " + name_of(*block.status) : "") + "\"" +
-                (block.anchor.empty() ? "" : " id=\"" + block.anchor + "\"") + more + ">";
+        out_ += std::string("<") + tag + " class=\"" + classes + (block.status ? " " + name_of(*block.status) : "") +
+                "\"" + (block.anchor.empty() ? "" : " id=\"" + block.anchor + "\"") + more + ">";
     }
 
     void write_blocks(const std::vector<Block>& blocks) {
@@ -129,7 +136,15 @@ std::string explain_terms(std::string_view text, const Values& glossary, std::st
             ++length;
         const std::string_view word = text.substr(0, length);
         if (const auto term = glossary.find(word); term != glossary.end())
-            out.append("<").append(tag).append(" title=\"").append(escape_html(term->second)).append("\">").append(word).append("</").append(tag).append(">");
+            out.append("<")
+                .append(tag)
+                .append(" title=\"")
+                .append(escape_html(term->second))
+                .append("\">")
+                .append(word)
+                .append("</")
+                .append(tag)
+                .append(">");
         else
             out += escape_html(word);
         text.remove_prefix(length);

@@ -10,7 +10,10 @@ namespace {
 using Blocks = Composer::Blocks;
 
 Span outcome_badge(const Composer& c, Outcome outcome, int code, Status refusal_status = Status::error) {
-    const std::map<Outcome, Status> statuses{{Outcome::skipped, Status::unknown}, {Outcome::passed, Status::ok}, {Outcome::refused, refusal_status}, {Outcome::wrong, Status::error}};
+    const std::map<Outcome, Status> statuses{{Outcome::skipped, Status::unknown},
+                                             {Outcome::passed, Status::ok},
+                                             {Outcome::refused, refusal_status},
+                                             {Outcome::wrong, Status::error}};
     return c.badge(statuses.at(outcome), c.words("outcome." + name_of(outcome), {{"code", std::to_string(code)}}));
 }
 
@@ -25,7 +28,9 @@ struct FactList {
     }
 
     /// A sentence of the catalogue, which is empty while a value is unknown.
-    void say(const char* label, const Values& values) { add(label, c.words("fact-text." + std::string(label), values)); }
+    void say(const char* label, const Values& values) {
+        add(label, c.words("fact-text." + std::string(label), values));
+    }
 };
 
 std::string size_text(std::int64_t bytes) {
@@ -42,17 +47,22 @@ Block device_card(const Composer& c, const Device& device) {
     facts.add("platform", device.platform);
     facts.add("driver", device.driver);
     facts.say("memory", {{"total", size_text(device.memory_bytes)}, {"free", size_text(device.free_bytes)}});
-    facts.say(cuda ? "shared" : "local", {{"reported", size_text(device.shared_bytes)}, {"most", size_text(device.shared_max_bytes)}});
+    facts.say(cuda ? "shared" : "local",
+              {{"reported", size_text(device.shared_bytes)}, {"most", size_text(device.shared_max_bytes)}});
     if (!cuda)
-        facts.say("work-group", {{"reported", number(device.work_group)}, {"most", number(device.work_group_measured)}});
+        facts.say("work-group",
+                  {{"reported", number(device.work_group)}, {"most", number(device.work_group_measured)}});
     if (cuda && device.usable && device.memory_bytes > 0)
         facts.add("mode", c.words("compute-mode." + std::to_string(device.compute_mode)) + (device.mig ? ", MIG" : ""));
     facts.add("link", std::string(trim(device.link + "  " + device.pci_address)));
     if (device.upload_gb_per_s > 0)
-        facts.say("bandwidth", {{"up", decimal(device.upload_gb_per_s, 1)}, {"down", decimal(device.download_gb_per_s, 1)}});
+        facts.say("bandwidth",
+                  {{"up", decimal(device.upload_gb_per_s, 1)}, {"down", decimal(device.download_gb_per_s, 1)}});
     if (c.report.machine.inspected)
-        facts.blocks.push_back(c.paragraph({outcome_badge(c, device.kernel.outcome, device.kernel.code)}, c.words("fact.kernel")));
-    Line title{c.strong(device.name), c.faint("  " + std::string(cuda ? "CUDA " : "OpenCL ") + std::to_string(device.index))};
+        facts.blocks.push_back(
+            c.paragraph({outcome_badge(c, device.kernel.outcome, device.kernel.code)}, c.words("fact.kernel")));
+    Line title{c.strong(device.name),
+               c.faint("  " + std::string(cuda ? "CUDA " : "OpenCL ") + std::to_string(device.index))};
     append(title, c.backlink([&device](const Evidence& evidence) { return evidence.device == device.name; }));
     return {.kind = Block::Kind::card, .line = std::move(title), .children = std::move(facts.blocks)};
 }
@@ -68,7 +78,9 @@ Block system_card(const Composer& c) {
     for (const Toolkit& toolkit : machine.toolkits) {
         facts.add("toolkit", toolkit.version + "  " + toolkit.path);
         if (toolkit.runtime.outcome != Outcome::skipped && !c.report.targets.empty())
-            append(facts.blocks.back().line, {c.faint("  " + c.words("label.runtime-start") + " "), outcome_badge(c, toolkit.runtime.outcome, toolkit.runtime.code, Status::warning)});
+            append(facts.blocks.back().line,
+                   {c.faint("  " + c.words("label.runtime-start") + " "),
+                    outcome_badge(c, toolkit.runtime.outcome, toolkit.runtime.code, Status::warning)});
     }
     for (const CudnnPart& copy : machine.cudnn_copies)
         facts.add("cudnn", copy.version + "  " + copy.path);
@@ -81,7 +93,8 @@ Block system_card(const Composer& c) {
     for (const auto& [name, value] : machine.environment)
         details.blocks.push_back(c.paragraph({c.code(name + "=" + value)}));
     facts.blocks.push_back(c.group({c.plain(c.words("label.environment"))}, std::move(details.blocks), false));
-    return {.kind = Block::Kind::card, .line = {c.strong(c.words("label.software"))}, .children = std::move(facts.blocks)};
+    return {
+        .kind = Block::Kind::card, .line = {c.strong(c.words("label.software"))}, .children = std::move(facts.blocks)};
 }
 
 Block trial_grid(const Composer& c, const Device& device) {
@@ -92,15 +105,20 @@ Block trial_grid(const Composer& c, const Device& device) {
         const std::string target(after(cell.name, "_"));
         if (row_of.try_emplace(target, table.rows.size()).second)
             table.rows.push_back({{c.code(target)}, {}, {}, {}, {}});
-        const bool as_expected = cell.outcome == Outcome::skipped || (cell.outcome != Outcome::wrong && cell.code == cell.expected);
+        const bool as_expected =
+            cell.outcome == Outcome::skipped || (cell.outcome != Outcome::wrong && cell.code == cell.expected);
         surprises += as_expected ? 0 : 1;
         const std::size_t column = cell.name.starts_with("sm_") ? 1 : 3;
         Composer::Row& row = table.rows[row_of[target]];
         row[column] = {outcome_badge(c, cell.outcome, cell.code, as_expected ? Status::info : Status::warning)};
-        row[column + 1] = {c.faint(c.words(cell.expected == 0 ? "outcome.passed" : "outcome.refused", {{"code", std::to_string(cell.expected)}}))};
+        row[column + 1] = {c.faint(c.words(cell.expected == 0 ? "outcome.passed" : "outcome.refused",
+                                           {{"code", std::to_string(cell.expected)}}))};
     }
-    const Values counts{{"count", std::to_string(device.grid.size())}, {"surprises", surprises > 0 ? std::to_string(surprises) : ""}};
-    return c.group({c.strong(device.name), c.plain("  "), c.badge(surprises > 0 ? Status::warning : Status::ok, c.words("label.grid", counts))}, {table}, surprises > 0);
+    const Values counts{{"count", std::to_string(device.grid.size())},
+                        {"surprises", surprises > 0 ? std::to_string(surprises) : ""}};
+    return c.group({c.strong(device.name), c.plain("  "),
+                    c.badge(surprises > 0 ? Status::warning : Status::ok, c.words("label.grid", counts))},
+                   {table}, surprises > 0);
 }
 
 std::string setup_text(const Composer& c, const ConvolutionTrial& trial) {
@@ -134,11 +152,16 @@ Block convolution_table(const Composer& c) {
             for (int step = 0; step <= 15 * trial.milliseconds / slowest; ++step)
                 time.back().text += "█";
         }
-        table.rows.push_back({{c.plain(setup_text(c, trial))}, {c.plain(trial.algorithm < 0 ? "" : std::to_string(trial.algorithm))},
-                              {outcome_badge(c, trial.outcome, trial.code, asked ? Status::error : Status::info)}, {c.plain(size_text(trial.workspace_bytes))}, time});
+        table.rows.push_back({{c.plain(setup_text(c, trial))},
+                              {c.plain(trial.algorithm < 0 ? "" : std::to_string(trial.algorithm))},
+                              {outcome_badge(c, trial.outcome, trial.code, asked ? Status::error : Status::info)},
+                              {c.plain(size_text(trial.workspace_bytes))},
+                              time});
     }
     const Values counts{{"passed", std::to_string(passed)}, {"count", std::to_string(trials.size())}};
-    return c.group({c.strong("cuDNN " + c.report.machine.cudnn.library.version), c.plain("  " + c.words(asked ? "label.own-convolution" : "label.convolutions", counts))}, {table}, asked);
+    return c.group({c.strong("cuDNN " + c.report.machine.cudnn.library.version),
+                    c.plain("  " + c.words(asked ? "label.own-convolution" : "label.convolutions", counts))},
+                   {table}, asked);
 }
 
 }  // namespace

@@ -10,7 +10,8 @@ std::string escaped(std::string_view text) {
     std::string out;
     for (std::size_t i = 0; i < text.size(); ++i) {
         const std::string_view c = text.substr(i, 1);
-        const bool inside_word = i > 0 && i + 1 < text.size() && is_alphanumeric(text[i - 1]) && is_alphanumeric(text[i + 1]);
+        const bool inside_word =
+            i > 0 && i + 1 < text.size() && is_alphanumeric(text[i - 1]) && is_alphanumeric(text[i + 1]);
         if (entities.contains(c))
             out += entities.find(c)->second;
         else if (contains("\\`*[]|#~$!", c) || (c == "_" && !inside_word) || text.substr(i).starts_with("://"))
@@ -48,7 +49,8 @@ std::string table_text(const Block& table) {
         if (i == 0)
             out += replace_all(std::string(table.rows[0].size(), '-'), "-", "|---") + "|\n";
     }
-    return out + (table.rows.size() > most_rows ? "\n… (+" + std::to_string(table.rows.size() - most_rows) + ")\n" : "");
+    return out +
+           (table.rows.size() > most_rows ? "\n… (+" + std::to_string(table.rows.size() - most_rows) + ")\n" : "");
 }
 
 std::string block_text(const Block& block) {
@@ -57,8 +59,10 @@ std::string block_text(const Block& block) {
     if (block.kind == Block::Kind::table)
         return table_text(block);
     const std::string label = trim(block.label).empty() ? "" : "**" + escaped(block.label) + ":** ";
-    std::string out = block.kind == Block::Kind::card ? "\n### " + inline_text(block.line) + "\n\n" : "- " + label + inline_text(block.line) + "\n";
-    for (const Block& child : block.open && !block.detail && block.kind == Block::Kind::card ? block.children : std::vector<Block>())
+    std::string out = block.kind == Block::Kind::card ? "\n### " + inline_text(block.line) + "\n\n"
+                                                      : "- " + label + inline_text(block.line) + "\n";
+    for (const Block& child :
+         block.open && !block.detail && block.kind == Block::Kind::card ? block.children : std::vector<Block>())
         out += block_text(child);
     return out;
 }

@@ -13,18 +13,23 @@ namespace {
 
 /// These hold our own words, which scripts and the catalogue must still find.
 bool is_our_own(std::string_view field) {
-    return has(std::initializer_list<std::string_view>{"id", "key", "reason", "rule", "format", "weight", "change", "blamed"}, field);
+    return has(
+        std::initializer_list<std::string_view>{"id", "key", "reason", "rule", "format", "weight", "change", "blamed"},
+        field);
 }
 
 /// Masking these wherever they stand would garble the report and protect nobody.
 bool is_common_word(const std::string& name) {
-    static const Strings common{"root", "user", "admin", "ubuntu", "debian", "nvidia", "cuda", "gpu", "localhost", "test", "app", "lib", "bin", "usr",
-                                "opt", "tmp", "home", "linux", "python", "public", "default", "driver", "runner", "build", "work", "dev", "host", "torch"};
+    static const Strings common{"root",   "user",      "admin", "ubuntu", "debian", "nvidia", "cuda",
+                                "gpu",    "localhost", "test",  "app",    "lib",    "bin",    "usr",
+                                "opt",    "tmp",       "home",  "linux",  "python", "public", "default",
+                                "driver", "runner",    "build", "work",   "dev",    "host",   "torch"};
     return name.size() < 3 || has(common, lower(name)) || all_of(name, is_digit);
 }
 
 const RE2& home_pattern() {
-    static const RE2 pattern(R"(((?i:/home\d?/|/Users/))([^/\s:;'"]+)|((?i:[a-z]:\\+Users\\+))([^\\/:;'"]+\\|[^\\/\s:;'"]+))", RE2::Latin1);
+    static const RE2 pattern(
+        R"(((?i:/home\d?/|/Users/))([^/\s:;'"]+)|((?i:[a-z]:\\+Users\\+))([^\\/:;'"]+\\|[^\\/\s:;'"]+))", RE2::Latin1);
     return pattern;
 }
 
@@ -45,18 +50,22 @@ std::string mask_word(const std::string& text, const std::string& word, std::str
 
 class Redactor {
 public:
-    explicit Redactor(const Identity& identity) : users_(identity.users), hosts_{identity.host, std::string(before(identity.host, "."))} {
+    explicit Redactor(const Identity& identity)
+        : users_(identity.users), hosts_{identity.host, std::string(before(identity.host, "."))} {
         users_.emplace_back(paths::name(identity.home));
     }
 
     void learn(std::string_view field, const std::string& text) {
         static const RE2 prompt(R"((?:^|[\s(\[])([a-z_][\w.-]*)@([\w.-]+)[: ][~/\w])", RE2::Latin1);
-        static const RE2 host(R"((?:(?i:host ?name|for host): ?|^\s*[A-Z][a-z]{2} +\d+ \d\d:\d\d:\d\d |^\s*Linux )([A-Za-z][\w.-]+) ?(?:\S+:|\d+\.\d+\.\d+|$))", RE2::Latin1);
+        static const RE2 host(
+            R"((?:(?i:host ?name|for host): ?|^\s*[A-Z][a-z]{2} +\d+ \d\d:\d\d:\d\d |^\s*Linux )([A-Za-z][\w.-]+) ?(?:\S+:|\d+\.\d+\.\d+|$))",
+            RE2::Latin1);
         if (field == "host")
             append(hosts_, {text, std::string(before(text, "."))});
         std::string posix;
         std::string windows;
-        for (re2::StringPiece rest(text); may_hold_home(text) && RE2::FindAndConsume(&rest, home_pattern(), nullptr, &posix, nullptr, &windows);)
+        for (re2::StringPiece rest(text);
+             may_hold_home(text) && RE2::FindAndConsume(&rest, home_pattern(), nullptr, &posix, nullptr, &windows);)
             add_unique(users_, posix + std::string(before(windows, "\\")));
         if (std::string user, machine; field == "text" && RE2::PartialMatch(text, prompt, &user, &machine)) {
             add_unique(users_, user);
@@ -69,13 +78,15 @@ public:
     void finish_learning() {
         for (Strings* names : {&users_, &hosts_}) {
             std::erase_if(*names, is_common_word);
-            std::stable_sort(names->begin(), names->end(), [](const auto& a, const auto& b) { return a.size() > b.size(); });
+            std::stable_sort(names->begin(), names->end(),
+                             [](const auto& a, const auto& b) { return a.size() > b.size(); });
             names->resize(std::min<std::size_t>(names->size(), 64));
         }
     }
 
     std::string mask(std::string_view field, std::string text) const {
-        static const RE2 uuid(R"([0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|\b(GPU-|MIG-)[0-9a-f]{8}[0-9a-f-]*)", RE2::Latin1);
+        static const RE2 uuid(
+            R"([0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|\b(GPU-|MIG-)[0-9a-f]{8}[0-9a-f-]*)", RE2::Latin1);
         static const RE2 serial(R"(((?i:serial(?: ?number| no\.?)?|序列号) *[:=] *)[\w-]+)", RE2::Latin1);
         if (field == "host")
             return "HOST";
@@ -97,7 +108,9 @@ public:
     }
 
 private:
-    static bool may_hold_home(std::string_view text) { return contains(text, "home") || contains(text, "sers") || contains(text, "SERS"); }
+    static bool may_hold_home(std::string_view text) {
+        return contains(text, "home") || contains(text, "sers") || contains(text, "SERS");
+    }
 
     Strings users_;
     Strings hosts_;
@@ -112,7 +125,9 @@ Report redacted(const Report& report, const Identity& identity) {
         return std::string();
     });
     redactor.finish_learning();
-    return rewrite_strings(report, [&](std::string_view field, const std::string& text) { return is_our_own(field) ? text : redactor.mask(field, text); });
+    return rewrite_strings(report, [&](std::string_view field, const std::string& text) {
+        return is_our_own(field) ? text : redactor.mask(field, text);
+    });
 }
 
 }  // namespace triage

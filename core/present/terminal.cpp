@@ -27,7 +27,10 @@ public:
     explicit TerminalWriter(const TerminalStyle& style) : style_(style) {}
 
     std::string write(const Document& document) {
-        wrap({{document.status_word, Span::Style::strong, document.status}, {"  "}, {document.summary, Span::Style::strong}}, "", "  ", 2);
+        wrap({{document.status_word, Span::Style::strong, document.status},
+              {"  "},
+              {document.summary, Span::Style::strong}},
+             "", "  ", 2);
         for (const Chapter& chapter : document.chapters) {
             if (!any_of(chapter.blocks, [this](const Block& block) { return shows(block); }))
                 continue;
@@ -40,13 +43,17 @@ public:
     }
 
 private:
-    bool shows(const Block& block) const { return style_.verbose || !block.detail || (block.kind == Block::Kind::card && block.status); }
+    bool shows(const Block& block) const {
+        return style_.verbose || !block.detail || (block.kind == Block::Kind::card && block.status);
+    }
 
     std::string paint(const Span& span) const {
         constexpr std::array status_codes{"32", "36", "35", "33", "31"};
         constexpr std::array style_codes{"", "1", "", "2", "36"};
         std::string text = plain_text({span});
-        const std::string code = span.status ? std::string("1;") + status_codes.at(static_cast<std::size_t>(*span.status)) : style_codes.at(static_cast<std::size_t>(span.style));
+        const std::string code = span.status
+                                     ? std::string("1;") + status_codes.at(static_cast<std::size_t>(*span.status))
+                                     : style_codes.at(static_cast<std::size_t>(span.style));
         return style_.colour && !code.empty() && !text.empty() ? "\x1b[" + code + "m" + text + "\x1b[0m" : text;
     }
 
@@ -65,7 +72,8 @@ private:
             Span piece{.style = span.style, .status = span.status};
             for (std::string_view rest = span.text; !rest.empty();) {
                 const std::string_view word = take_word(rest);
-                if (style_.width > margin + 20 && column + display_width(word) > style_.width && column > margin && !span.status) {
+                if (style_.width > margin + 20 && column + display_width(word) > style_.width && column > margin &&
+                    !span.status) {
                     out_ += paint(piece) + "\n" + indent;
                     piece.text.clear();
                     column = margin;
@@ -95,11 +103,17 @@ private:
 
     void write_block(const Block& block, const std::string& indent, bool first) {
         const std::string hanging = indent + std::string(block.label.empty() ? 0 : label_width, ' ');
-        const std::string labelled = indent + (block.label.empty() ? "" : padded(paint({block.label, Span::Style::faint}), display_width(block.label), label_width));
+        const std::string labelled = indent + (block.label.empty() ? ""
+                                                                   : padded(paint({block.label, Span::Style::faint}),
+                                                                            display_width(block.label), label_width));
         switch (block.kind) {
             case Block::Kind::command:
-                out_ += indent + std::string(label_width + 2, ' ') + paint({plain_text(block.line), Span::Style::strong}) +
-                        (block.label.empty() || block.label == "sh" ? "" : paint({"   (" + block.label + ")", Span::Style::faint})) + "\n";
+                out_ += indent + std::string(label_width + 2, ' ') +
+                        paint({plain_text(block.line), Span::Style::strong}) +
+                        (block.label.empty() || block.label == "sh"
+                             ? ""
+                             : paint({"   (" + block.label + ")", Span::Style::faint})) +
+                        "\n";
                 break;
             case Block::Kind::table:
                 write_table(block, indent);

@@ -14,15 +14,19 @@ void mark(NodeState& node, Status status, std::string word) {
 }
 
 void mark_fault(NodeState& node, const LoadFault& fault) {
-    const bool harmless = fault.optional || fault.host_may_supply || (fault.kind == FaultKind::missing && fault.edge != EdgeKind::needed && is_driver_library(fault.library));
+    const bool harmless =
+        fault.optional || fault.host_may_supply ||
+        (fault.kind == FaultKind::missing && fault.edge != EdgeKind::needed && is_driver_library(fault.library));
     const Status status = fault.edge == EdgeKind::delay ? Status::warning : Status::error;
     mark(node, harmless ? Status::unknown : status, fault.host_may_supply ? "host-symbols" : name_of(fault.kind));
     node.faults.push_back(&fault);
 }
 
 void mark_gpu_code(NodeState& node, const Report& report, const std::string& path) {
-    const GpuLibrary* library = find_first(report.gpu_libraries, [&path](const GpuLibrary& candidate) { return candidate.path == path; });
-    for (const Verdict& verdict : library != nullptr && !library->optional ? library->verdicts : std::vector<Verdict>()) {
+    const GpuLibrary* library =
+        find_first(report.gpu_libraries, [&path](const GpuLibrary& candidate) { return candidate.path == path; });
+    for (const Verdict& verdict :
+         library != nullptr && !library->optional ? library->verdicts : std::vector<Verdict>()) {
         if (verdict.result >= Result::partial)
             mark(node, verdict.result == Result::partial ? Status::warning : Status::error, "no-gpu-code");
     }
@@ -30,10 +34,12 @@ void mark_gpu_code(NodeState& node, const Report& report, const std::string& pat
 
 }  // namespace
 
-TreeState::TreeState(const Report& report, const FileReport& file) : nodes_(file.libraries.size() + 1, {.word = "found"}) {
+TreeState::TreeState(const Report& report, const FileReport& file)
+    : nodes_(file.libraries.size() + 1, {.word = "found"}) {
     std::map<std::string_view, std::size_t> by_name;
     std::map<std::string_view, std::size_t> by_path;
-    const bool gpu_trouble = any_of(file.verdicts, [](const Verdict& verdict) { return verdict.overall >= Result::partial; });
+    const bool gpu_trouble =
+        any_of(file.verdicts, [](const Verdict& verdict) { return verdict.overall >= Result::partial; });
     for (std::size_t i = 0; i < file.libraries.size(); ++i) {
         const Library& library = file.libraries[i];
         by_name.emplace(library.name, i + 1);
@@ -49,7 +55,9 @@ TreeState::TreeState(const Report& report, const FileReport& file) : nodes_(file
     if (file.damage)
         mark(nodes_.front(), Status::error, "unusable");
     for (const LoadFault& fault : file.faults)
-        mark_fault(nodes_[by_name.contains(fault.library) ? by_name.at(fault.library) : value_of(by_path, fault.importer)], fault);
+        mark_fault(
+            nodes_[by_name.contains(fault.library) ? by_name.at(fault.library) : value_of(by_path, fault.importer)],
+            fault);
     // A library always comes after the one that asked for it.
     for (std::size_t i = file.libraries.size(); i > 0; --i) {
         if (nodes_[i].leads_to_trouble())

@@ -33,7 +33,8 @@ os::SharedLibrary Probe::load(const Strings& names, DriverLibrary& facts) const 
 int serve_probe(const std::string& channel_name) {
     const os::ParentChannel channel(channel_name);
     std::string input;
-    os::read_stream("-", [&input](std::string_view piece) { return !input.append(piece).empty(); }, Progress());
+    os::read_stream(
+        "-", [&input](std::string_view piece) { return !input.append(piece).empty(); }, Progress());
     auto request = decode_request(input);
     if (!request)
         return 2;

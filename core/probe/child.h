@@ -53,9 +53,11 @@ public:
         : probe_(probe), name_(name), function_(reinterpret_cast<Return (*)(Arguments...)>(address)) {}
 
     /// Libraries older than a function's _v2 have it under the plain name, with the same arguments.
-    Entry(const Probe& probe, const char* name, const os::SharedLibrary& library) : Entry(probe, name, library.address_of(name)) {
+    Entry(const Probe& probe, const char* name, const os::SharedLibrary& library)
+        : Entry(probe, name, library.address_of(name)) {
         if (function_ == nullptr)
-            function_ = reinterpret_cast<Return (*)(Arguments...)>(library.address_of(std::string(before(name, "_v2")).c_str()));
+            function_ = reinterpret_cast<Return (*)(Arguments...)>(
+                library.address_of(std::string(before(name, "_v2")).c_str()));
     }
 
     explicit operator bool() const { return function_ != nullptr; }

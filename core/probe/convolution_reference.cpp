@@ -45,7 +45,8 @@ double activate(const std::string& name, double x) {
 /// For normal numbers and zero, which is all that the operands hold.
 std::uint16_t to_half(float value) {
     const auto bits = std::bit_cast<std::uint32_t>(value);
-    return value == 0 ? 0 : static_cast<std::uint16_t>((bits >> 16 & 0x8000) | ((bits & 0x7FFFFFFF) - (112U << 23)) >> 13);
+    return value == 0 ? 0
+                      : static_cast<std::uint16_t>((bits >> 16 & 0x8000) | ((bits & 0x7FFFFFFF) - (112U << 23)) >> 13);
 }
 
 float from_half(std::uint16_t bits) {
@@ -80,8 +81,9 @@ std::vector<float> unpack(const std::string& bytes, Convert convert) {
 
 void require_valid(const Convolution& setup) {
     const auto in_range = [](int value) { return value > 0 && value < 1 << 24; };
-    if (setup.input.size() != 4 || setup.filter.size() != 3 || !all_of(setup.input, in_range) || !all_of(setup.filter, in_range) ||
-        !in_range(setup.stride) || !in_range(setup.dilation) || !in_range(setup.groups) || (setup.padding != 0 && !in_range(setup.padding)))
+    if (setup.input.size() != 4 || setup.filter.size() != 3 || !all_of(setup.input, in_range) ||
+        !all_of(setup.filter, in_range) || !in_range(setup.stride) || !in_range(setup.dilation) ||
+        !in_range(setup.groups) || (setup.padding != 0 && !in_range(setup.padding)))
         throw Failure("error.conv-numbers");
     if (setup.input[1] % setup.groups != 0 || setup.filter[0] % setup.groups != 0)
         throw Failure("error.conv-groups", {{"groups", std::to_string(setup.groups)}});
@@ -92,8 +94,10 @@ void require_valid(const Convolution& setup) {
     if (!setup.activation.empty() && setup.direction != "forward")
         throw Failure("error.conv-activation");
     const double batch = setup.input[0];
-    const double filter_size = 1.0 * setup.filter[0] * setup.input[1] / setup.groups * setup.filter[1] * setup.filter[2];
-    if (std::max({batch * setup.input[1] * setup.input[2] * setup.input[3], batch * setup.filter[0] * rows * columns, filter_size}) > most_elements)
+    const double filter_size =
+        1.0 * setup.filter[0] * setup.input[1] / setup.groups * setup.filter[1] * setup.filter[2];
+    if (std::max({batch * setup.input[1] * setup.input[2] * setup.input[3], batch * setup.filter[0] * rows * columns,
+                  filter_size}) > most_elements)
         throw Failure("error.conv-size", {{"limit", grouped(static_cast<std::int64_t>(most_elements))}});
 }
 
@@ -112,7 +116,9 @@ ConvolutionProblem::ConvolutionProblem(const Convolution& setup) : setup_(setup)
     const std::vector<int>& taps = setup.filter;
     input = random_tensor({in[0], in[1], in[2], in[3]}, last, 1);
     filter = random_tensor({taps[0], in[1] / setup.groups, taps[1], taps[2]}, last, 2);
-    output = random_tensor({in[0], taps[0], static_cast<int>(output_extent(setup, in[2], taps[1])), static_cast<int>(output_extent(setup, in[3], taps[2]))}, last, 3);
+    output = random_tensor({in[0], taps[0], static_cast<int>(output_extent(setup, in[2], taps[1])),
+                            static_cast<int>(output_extent(setup, in[3], taps[2]))},
+                           last, 3);
     bias = random_tensor({1, taps[0], 1, 1}, last, 4);
 }
 
@@ -126,8 +132,10 @@ std::string ConvolutionProblem::to_bytes(const Tensor& tensor) const {
     if (setup_.type == "half")
         return pack<std::uint16_t>(tensor.values, to_half);
     if (setup_.type == "bfloat16")
-        return pack<std::uint16_t>(tensor.values, [](float x) { return static_cast<std::uint16_t>(std::bit_cast<std::uint32_t>(x) >> 16); });
-    return setup_.type == "double" ? pack<double>(tensor.values, [](float x) { return double{x}; }) : pack<float>(tensor.values, std::identity());
+        return pack<std::uint16_t>(
+            tensor.values, [](float x) { return static_cast<std::uint16_t>(std::bit_cast<std::uint32_t>(x) >> 16); });
+    return setup_.type == "double" ? pack<double>(tensor.values, [](float x) { return double{x}; })
+                                   : pack<float>(tensor.values, std::identity());
 }
 
 std::vector<float> ConvolutionProblem::from_bytes(const std::string& bytes) const {
@@ -135,7 +143,8 @@ std::vector<float> ConvolutionProblem::from_bytes(const std::string& bytes) cons
         return unpack<std::uint16_t>(bytes, from_half);
     if (setup_.type == "bfloat16")
         return unpack<std::uint16_t>(bytes, [](std::uint32_t bits) { return std::bit_cast<float>(bits << 16); });
-    return setup_.type == "double" ? unpack<double>(bytes, [](double x) { return static_cast<float>(x); }) : unpack<float>(bytes, std::identity());
+    return setup_.type == "double" ? unpack<double>(bytes, [](double x) { return static_cast<float>(x); })
+                                   : unpack<float>(bytes, std::identity());
 }
 
 int ConvolutionProblem::input_position(int output_position, int tap) const {
@@ -152,7 +161,8 @@ double ConvolutionProblem::forward(int n, int k, int row, int column) const {
     for (int c = 0; c < filter.shape[1]; ++c) {
         for (int r = 0; r < filter.shape[2]; ++r) {
             for (int s = 0; s < filter.shape[3]; ++s)
-                sum += input_or_zero(n, first_channel + c, input_position(row, r), input_position(column, s)) * filter.at(k, c, r, s);
+                sum += input_or_zero(n, first_channel + c, input_position(row, r), input_position(column, s)) *
+                       filter.at(k, c, r, s);
         }
     }
     return setup_.activation.empty() ? sum : activate(setup_.activation, sum + bias.at(0, k, 0, 0));
@@ -162,7 +172,9 @@ double ConvolutionProblem::backward_data(int n, int c, int row, int column) cons
     // The output position whose tap lands on an input position, or -1.
     const auto source = [this](int position, int tap, int extent) {
         const int distance = position - input_position(0, tap);
-        return distance >= 0 && distance % setup_.stride == 0 && distance / setup_.stride < extent ? distance / setup_.stride : -1;
+        return distance >= 0 && distance % setup_.stride == 0 && distance / setup_.stride < extent
+                   ? distance / setup_.stride
+                   : -1;
     };
     const int per_group = filter.shape[0] / setup_.groups;
     const int first = c / filter.shape[1] * per_group;

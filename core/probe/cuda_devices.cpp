@@ -76,7 +76,8 @@ std::string compile_for(const CudaDriver& cuda, int sm) {
     const Finally destroy([&] { cuda.cuLinkDestroy(link); });
     void* cubin = nullptr;
     std::size_t size = 0;
-    const bool linked = cuda.cuLinkAddData_v2(link, CU_JIT_INPUT_PTX, source.data(), source.size() + 1, "fill", 0, nullptr, nullptr) == 0 &&
+    const bool linked = cuda.cuLinkAddData_v2(link, CU_JIT_INPUT_PTX, source.data(), source.size() + 1, "fill", 0,
+                                              nullptr, nullptr) == 0 &&
                         cuda.cuLinkComplete(link, &cubin, &size) == 0 && cubin != nullptr;
     return linked ? std::string(static_cast<const char*>(cubin), size) : "";
 }
@@ -97,10 +98,13 @@ std::vector<Cell> grid_cells(const CudaDriver& cuda) {
         if (!row.in_grid || !embedded("kernels/" + sm_name(row.sm) + ".fatbin").empty())
             continue;
         const Image cubin{.sm = row.sm};
-        const Image ptx{.kind = ImageKind::ptx, .sm = row.sm, .ptx_version = std::max(60, ptx_of_cuda(row.first_toolkit))};
-        const std::string text = replace_all(embedded("kernels/fill.ptx"), ".target sm_30", ".target " + sm_name(row.sm));
+        const Image ptx{
+            .kind = ImageKind::ptx, .sm = row.sm, .ptx_version = std::max(60, ptx_of_cuda(row.first_toolkit))};
+        const std::string text =
+            replace_all(embedded("kernels/fill.ptx"), ".target sm_30", ".target " + sm_name(row.sm));
         cells.push_back({{.name = cubin.name(), .images = {cubin}}, compile_for(cuda, row.sm)});
-        cells.push_back({{.name = ptx.name(), .images = {ptx}}, replace_all(text, ".version 6.0", ".version " + capability_text(ptx.ptx_version))});
+        cells.push_back({{.name = ptx.name(), .images = {ptx}},
+                         replace_all(text, ".version 6.0", ".version " + capability_text(ptx.ptx_version))});
     }
     return cells;
 }
@@ -118,7 +122,8 @@ void measure_bandwidth(const CudaDriver& cuda, Device& device) {
             const auto start = std::chrono::steady_clock::now();
             copy();
             cuda.cuCtxSynchronize.must();
-            best = std::max(best, 1e-9 * bytes / std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+            best = std::max(
+                best, 1e-9 * bytes / std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
         }
         return best;
     };

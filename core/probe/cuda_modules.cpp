@@ -26,7 +26,8 @@ void try_batches(const CudaDriver& cuda) {
     Probe& probe = cuda.probe;
     Clock::duration compiling{};
     for (const ModuleBatch& batch : probe.request.batches) {
-        GroupTrial& trial = probe.answer.batches.emplace_back(GroupTrial{.untried = static_cast<int>(batch.extents.size())});
+        GroupTrial& trial =
+            probe.answer.batches.emplace_back(GroupTrial{.untried = static_cast<int>(batch.extents.size())});
         try {
             const auto file = os::open_file(batch.path);
             for (std::size_t i = 0; i < batch.extents.size() && !(batch.needs_jit && compiling > jit_budget); ++i) {

@@ -73,7 +73,8 @@ std::vector<std::pair<std::string, Convolution>> variations(const Convolution& s
 Outcome start(CudnnApi& cudnn) {
     cudnn.cudnnCreate.must(&cudnn.handle);
     // Each check loads a part and compares its version. cuDNN 7 has no parts, and 8 has other names.
-    for (const char* name : {"cudnnOpsVersionCheck", "cudnnCnnVersionCheck", "cudnnOpsInferVersionCheck", "cudnnCnnInferVersionCheck"}) {
+    for (const char* name :
+         {"cudnnOpsVersionCheck", "cudnnCnnVersionCheck", "cudnnOpsInferVersionCheck", "cudnnCnnInferVersionCheck"}) {
         if (const Entry<int()> check(cudnn.probe, name, cudnn.library); check)
             check.must();
         note_parts(cudnn.probe);

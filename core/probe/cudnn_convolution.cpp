@@ -16,13 +16,15 @@ constexpr std::size_t most_workspace = std::size_t{512} << 20;
 constexpr int out_of_memory = 2;
 
 int data_type(const std::string& name) {
-    const std::map<std::string, int> types{{"half", CUDNN_DATA_HALF}, {"bfloat16", CUDNN_DATA_BFLOAT16}, {"double", CUDNN_DATA_DOUBLE}};
+    const std::map<std::string, int> types{
+        {"half", CUDNN_DATA_HALF}, {"bfloat16", CUDNN_DATA_BFLOAT16}, {"double", CUDNN_DATA_DOUBLE}};
     return types.contains(name) ? types.at(name) : CUDNN_DATA_FLOAT;
 }
 
 /// A tensor on the GPU. Descriptors are small, and are left to the end of the process.
 struct Operand {
-    Operand(const CudaDriver& cuda, const CudnnApi& cudnn, const ConvolutionProblem& problem, const Tensor& tensor, int type)
+    Operand(const CudaDriver& cuda, const CudnnApi& cudnn, const ConvolutionProblem& problem, const Tensor& tensor,
+            int type)
         : bytes(problem.to_bytes(tensor)), memory(cuda, bytes.size()) {
         const bool is_filter = &tensor == &problem.filter;
         (is_filter ? cudnn.cudnnCreateFilterDescriptor : cudnn.cudnnCreateTensorDescriptor).must(&descriptor);
@@ -43,19 +45,28 @@ struct Operand {
 class Runner {
 public:
     Runner(const CudaDriver& cuda, const CudnnApi& cudnn, const Convolution& setup)
-        : cuda_(cuda), cudnn_(cudnn), setup_(setup), problem_(setup), type_(data_type(setup.type)),
-          input_(cuda, cudnn, problem_, problem_.input, type_), filter_(cuda, cudnn, problem_, problem_.filter, type_),
-          output_(cuda, cudnn, problem_, problem_.output, type_), bias_(cuda, cudnn, problem_, problem_.bias, type_) {
+        : cuda_(cuda),
+          cudnn_(cudnn),
+          setup_(setup),
+          problem_(setup),
+          type_(data_type(setup.type)),
+          input_(cuda, cudnn, problem_, problem_.input, type_),
+          filter_(cuda, cudnn, problem_, problem_.filter, type_),
+          output_(cuda, cudnn, problem_, problem_.output, type_),
+          bias_(cuda, cudnn, problem_, problem_.bias, type_) {
         cudnn.cudnnCreateConvolutionDescriptor.must(&convolution_);
-        cudnn.cudnnSetConvolution2dDescriptor.must(convolution_, setup.padding, setup.padding, setup.stride, setup.stride, setup.dilation, setup.dilation,
-                                                   CUDNN_CROSS_CORRELATION, type_ == CUDNN_DATA_DOUBLE ? type_ : CUDNN_DATA_FLOAT);
+        cudnn.cudnnSetConvolution2dDescriptor.must(
+            convolution_, setup.padding, setup.padding, setup.stride, setup.stride, setup.dilation, setup.dilation,
+            CUDNN_CROSS_CORRELATION, type_ == CUDNN_DATA_DOUBLE ? type_ : CUDNN_DATA_FLOAT);
         if (setup.groups > 1)
             cudnn.cudnnSetConvolutionGroupCount.must(convolution_, setup.groups);
         if (setup.activation.empty())
             return;
-        const auto mode = std::find(convolution_activations.begin(), convolution_activations.end(), setup.activation) - convolution_activations.begin();
+        const auto mode = std::find(convolution_activations.begin(), convolution_activations.end(), setup.activation) -
+                          convolution_activations.begin();
         cudnn.cudnnCreateActivationDescriptor.must(&activation_);
-        cudnn.cudnnSetActivationDescriptor.must(activation_, static_cast<int>(mode), CUDNN_NOT_PROPAGATE_NAN, ConvolutionProblem::activation_parameter);
+        cudnn.cudnnSetActivationDescriptor.must(activation_, static_cast<int>(mode), CUDNN_NOT_PROPAGATE_NAN,
+                                                ConvolutionProblem::activation_parameter);
         if (mode == CUDNN_ACTIVATION_SWISH)
             cudnn.cudnnSetActivationDescriptorSwishBeta.must(activation_, ConvolutionProblem::activation_parameter);
     }
@@ -63,7 +74,8 @@ public:
     std::vector<int> algorithms() const {
         if (setup_.algorithm >= 0)
             return {setup_.algorithm};
-        int count = &result() == &input_ ? CUDNN_CONVOLUTION_BWD_DATA_ALGO_COUNT : CUDNN_CONVOLUTION_BWD_FILTER_ALGO_COUNT;
+        int count =
+            &result() == &input_ ? CUDNN_CONVOLUTION_BWD_DATA_ALGO_COUNT : CUDNN_CONVOLUTION_BWD_FILTER_ALGO_COUNT;
         count = &result() == &output_ ? CUDNN_CONVOLUTION_FWD_ALGO_COUNT : count;
         // Number 1 is the one that frameworks fall back to, and the only one that fuses the identity.
         std::vector<int> order{1, 0};
@@ -83,7 +95,8 @@ public:
             const auto start = std::chrono::steady_clock::now();
             launch(trial.algorithm, workspace.pointer(), size);
             cuda_.cuCtxSynchronize.must();
-            trial.milliseconds = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+            trial.milliseconds =
+                std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
         }
         std::string bytes(result().bytes.size(), '\0');
         cuda_.cuMemcpyDtoH_v2.must(bytes.data(), result().memory.address, bytes.size());
@@ -112,9 +125,11 @@ private:
 
     std::size_t workspace_size(int algorithm) const {
         std::size_t size = 0;
-        for_direction(cudnn_.cudnnGetConvolutionForwardWorkspaceSize, cudnn_.cudnnGetConvolutionBackwardDataWorkspaceSize,
+        for_direction(cudnn_.cudnnGetConvolutionForwardWorkspaceSize,
+                      cudnn_.cudnnGetConvolutionBackwardDataWorkspaceSize,
                       cudnn_.cudnnGetConvolutionBackwardFilterWorkspaceSize)
-            .must(cudnn_.handle, first().descriptor, second().descriptor, convolution_, result().descriptor, algorithm, &size);
+            .must(cudnn_.handle, first().descriptor, second().descriptor, convolution_, result().descriptor, algorithm,
+                  &size);
         return size;
     }
 
@@ -126,12 +141,16 @@ private:
         Handle out = result().descriptor;
         void* values = result().memory.pointer();
         if (activation_ != nullptr && !setup_.unfused) {
-            cudnn_.cudnnConvolutionBiasActivationForward.must(cudnn_.handle, one, input_.descriptor, input_.memory.pointer(), filter_.descriptor,
-                filter_.memory.pointer(), convolution_, algorithm, workspace, size, &zero, out, values, bias_.descriptor, bias_.memory.pointer(), activation_, out, values);
+            cudnn_.cudnnConvolutionBiasActivationForward.must(
+                cudnn_.handle, one, input_.descriptor, input_.memory.pointer(), filter_.descriptor,
+                filter_.memory.pointer(), convolution_, algorithm, workspace, size, &zero, out, values,
+                bias_.descriptor, bias_.memory.pointer(), activation_, out, values);
             return;
         }
-        for_direction(cudnn_.cudnnConvolutionForward, cudnn_.cudnnConvolutionBackwardData, cudnn_.cudnnConvolutionBackwardFilter)
-            .must(cudnn_.handle, one, first().descriptor, first().memory.pointer(), second().descriptor, second().memory.pointer(), convolution_, algorithm, workspace, size, &zero, out, values);
+        for_direction(cudnn_.cudnnConvolutionForward, cudnn_.cudnnConvolutionBackwardData,
+                      cudnn_.cudnnConvolutionBackwardFilter)
+            .must(cudnn_.handle, one, first().descriptor, first().memory.pointer(), second().descriptor,
+                  second().memory.pointer(), convolution_, algorithm, workspace, size, &zero, out, values);
         if (activation_ != nullptr)
             cudnn_.cudnnAddTensor.must(cudnn_.handle, one, bias_.descriptor, bias_.memory.pointer(), one, out, values);
         if (activation_ != nullptr && setup_.activation != "identity")

@@ -17,7 +17,8 @@ struct CudnnApi {
     }
 };
 
-/// Runs one set-up on the current context and checks its numbers. Without a chosen algorithm, the first that runs counts.
+/// Runs one set-up on the current context and checks its numbers. Without a chosen algorithm, the first that runs
+/// counts.
 ConvolutionTrial try_convolution(const CudaDriver& cuda, const CudnnApi& cudnn, const Convolution& setup);
 
 }  // namespace triage

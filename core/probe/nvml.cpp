@@ -37,7 +37,8 @@ Device describe(const Nvml& nvml, Handle handle) {
         device.mig = current == 1;
     unsigned generation = 0;
     unsigned lanes = 0;
-    if (nvml.nvmlDeviceGetCurrPcieLinkGeneration(handle, &generation) == 0 && nvml.nvmlDeviceGetCurrPcieLinkWidth(handle, &lanes) == 0)
+    if (nvml.nvmlDeviceGetCurrPcieLinkGeneration(handle, &generation) == 0 &&
+        nvml.nvmlDeviceGetCurrPcieLinkWidth(handle, &lanes) == 0)
         device.link = "PCIe " + std::to_string(generation) + ".0 x" + std::to_string(lanes);
     return device;
 }

@@ -18,7 +18,8 @@ struct OpenCl {
     const cl_icd_dispatch* vendor;
 
 #define TRIAGE_OPENCL_ENTRY(name) \
-    Entry<decltype(::name)> name{probe, #name, vendor != nullptr ? reinterpret_cast<void*>(vendor->name) : library.address_of(#name)};
+    Entry<decltype(::name)> name{ \
+        probe, #name, vendor != nullptr ? reinterpret_cast<void*>(vendor->name) : library.address_of(#name)};
     TRIAGE_OPENCL_ENTRY(clGetPlatformInfo)
     TRIAGE_OPENCL_ENTRY(clGetDeviceIDs)
     TRIAGE_OPENCL_ENTRY(clGetDeviceInfo)

@@ -24,23 +24,29 @@ auto created(const char* step, const Create& create, Arguments... arguments) {
 class Workbench {
 public:
     Workbench(const OpenCl& api, cl_device_id device)
-        : api_(api), device_(device), context_(created("clCreateContext", api.clCreateContext, nullptr, 1U, &device_, nullptr, nullptr)) {}
+        : api_(api),
+          device_(device),
+          context_(created("clCreateContext", api.clCreateContext, nullptr, 1U, &device_, nullptr, nullptr)) {}
     Workbench(const Workbench&) = delete;
     Workbench& operator=(const Workbench&) = delete;
     ~Workbench() { api_.clReleaseContext(context_); }
 
     cl_program build(const std::string& source, const std::string& options, std::string& log) const {
         const char* text = source.c_str();
-        cl_program program = created("clCreateProgramWithSource", api_.clCreateProgramWithSource, context_, 1U, &text, nullptr);
-        if (const cl_int code = api_.clBuildProgram(program, 1, &device_, options.c_str(), nullptr, nullptr); code != CL_SUCCESS) {
-            log = opencl_text(api_.clGetProgramBuildInfo, program, device_, cl_program_build_info{CL_PROGRAM_BUILD_LOG}).substr(0, 16384);
+        cl_program program =
+            created("clCreateProgramWithSource", api_.clCreateProgramWithSource, context_, 1U, &text, nullptr);
+        if (const cl_int code = api_.clBuildProgram(program, 1, &device_, options.c_str(), nullptr, nullptr);
+            code != CL_SUCCESS) {
+            log = opencl_text(api_.clGetProgramBuildInfo, program, device_, cl_program_build_info{CL_PROGRAM_BUILD_LOG})
+                      .substr(0, 16384);
             throw Refusal{"clBuildProgram", code};
         }
         return program;
     }
 
     cl_kernel build_fill(const std::string& options, std::string& log) const {
-        return created("clCreateKernel", api_.clCreateKernel, build(std::string(embedded("kernels/fill.cl")), options, log), "fill");
+        return created("clCreateKernel", api_.clCreateKernel,
+                       build(std::string(embedded("kernels/fill.cl")), options, log), "fill");
     }
 
     Outcome run_fill(cl_kernel kernel, std::int64_t group, std::int64_t local_bytes, bool declared = false) const {
@@ -48,9 +54,11 @@ public:
         const std::size_t count = 4 * group_size;
         const cl_uint salt = 0x5EED + static_cast<cl_uint>(local_bytes);
         const auto words = static_cast<cl_uint>(std::max<std::int64_t>(local_bytes / 4, group));
-        cl_command_queue queue = created("clCreateCommandQueue", api_.clCreateCommandQueue, context_, device_, cl_command_queue_properties{0});
+        cl_command_queue queue = created("clCreateCommandQueue", api_.clCreateCommandQueue, context_, device_,
+                                         cl_command_queue_properties{0});
         const Finally release_queue([&] { api_.clReleaseCommandQueue(queue); });
-        cl_mem buffer = created("clCreateBuffer", api_.clCreateBuffer, context_, cl_mem_flags{CL_MEM_WRITE_ONLY}, count * 4, nullptr);
+        cl_mem buffer = created("clCreateBuffer", api_.clCreateBuffer, context_, cl_mem_flags{CL_MEM_WRITE_ONLY},
+                                count * 4, nullptr);
         const Finally release_buffer([&] { api_.clReleaseMemObject(buffer); });
         api_.clSetKernelArg.must(kernel, 0, sizeof(void*), &buffer);
         api_.clSetKernelArg.must(kernel, 1, sizeof salt, &salt);
@@ -81,7 +89,8 @@ void read_excess(std::string_view log, KernelBuild& build) {
         const std::string_view sizes = after(line, "uses too much shared data (");
         if (sizes.empty())
             continue;
-        build.kernels.push_back({std::string(before(after(line, "'"), "'")), parse_integer(before(sizes, " ")).value_or(0)});
+        build.kernels.push_back(
+            {std::string(before(after(line, "'"), "'")), parse_integer(before(sizes, " ")).value_or(0)});
         build.limit_bytes = parse_integer(before(after(sizes, ", "), " ")).value_or(build.limit_bytes);
     }
 }
@@ -89,12 +98,15 @@ void read_excess(std::string_view log, KernelBuild& build) {
 /// NVIDIA's driver may allow more than it reports. A build that is far too large makes it name the real limit.
 void measure_declared_limit(const Workbench& bench, Device& device) {
     std::string log;
-    const auto declaring = [&](std::int64_t bytes) { return bench.build_fill("-DSTATIC_WORDS=" + std::to_string(bytes / 4), log); };
+    const auto declaring = [&](std::int64_t bytes) {
+        return bench.build_fill("-DSTATIC_WORDS=" + std::to_string(bytes / 4), log);
+    };
     KernelBuild refused;
     if (!passes([&] { return declaring(beyond_any_gpu) != nullptr ? Outcome::passed : Outcome::wrong; }))
         read_excess(log, refused);
     const std::int64_t bytes = refused.limit_bytes - reserve_bytes;
-    if (refused.limit_bytes > device.shared_max_bytes && passes([&] { return bench.run_fill(declaring(bytes), 64, bytes, true); }))
+    if (refused.limit_bytes > device.shared_max_bytes &&
+        passes([&] { return bench.run_fill(declaring(bytes), 64, bytes, true); }))
         device.shared_max_bytes = refused.limit_bytes;
 }
 
@@ -114,8 +126,10 @@ void run_opencl_trials(const OpenCl& api, cl_device_id id, Device& device) {
             return device.kernel.outcome;
         device.work_group_measured = group;
         api.probe.publish();
-        for (std::int64_t bytes = std::min<std::int64_t>(device.shared_bytes, 1 << 26); bytes >= 4096 && device.shared_max_bytes == 0; bytes /= 2)
-            device.shared_max_bytes = passes([&] { return bench.run_fill(kernel, group, bytes - reserve_bytes); }) ? bytes : 0;
+        for (std::int64_t bytes = std::min<std::int64_t>(device.shared_bytes, 1 << 26);
+             bytes >= 4096 && device.shared_max_bytes == 0; bytes /= 2)
+            device.shared_max_bytes =
+                passes([&] { return bench.run_fill(kernel, group, bytes - reserve_bytes); }) ? bytes : 0;
         if (device.sm != 0)
             measure_declared_limit(bench, device);
         return Outcome::passed;
@@ -134,7 +148,8 @@ KernelBuild build_users_source(const OpenCl& api, cl_device_id id, const Device&
             api.clCreateKernelsInProgram.must(program, count, kernels.data(), nullptr);
         for (cl_kernel kernel : kernels) {
             build.kernels.push_back({opencl_text(api.clGetKernelInfo, kernel, cl_kernel_info{CL_KERNEL_FUNCTION_NAME}),
-                                     opencl_number<cl_ulong>(api.clGetKernelWorkGroupInfo, kernel, id, cl_kernel_work_group_info{CL_KERNEL_LOCAL_MEM_SIZE})});
+                                     opencl_number<cl_ulong>(api.clGetKernelWorkGroupInfo, kernel, id,
+                                                             cl_kernel_work_group_info{CL_KERNEL_LOCAL_MEM_SIZE})});
         }
     } catch (const Refusal& refusal) {
         build.code = refusal.code;

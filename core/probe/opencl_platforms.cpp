@@ -24,15 +24,16 @@ GetPlatforms platform_entry(const Probe& probe, const os::SharedLibrary& library
 
 Device describe(const OpenCl& api, cl_device_id id, const std::string& platform) {
     const auto& query = api.clGetDeviceInfo;
-    Device device{.api = Api::opencl,
-                  .name = opencl_text(query, id, cl_device_info{CL_DEVICE_NAME}),
-                  .vendor = opencl_text(query, id, cl_device_info{CL_DEVICE_VENDOR}),
-                  .platform = platform,
-                  .driver = opencl_text(query, id, cl_device_info{CL_DRIVER_VERSION}),
-                  .is_gpu = (opencl_number<cl_device_type>(query, id, cl_device_info{CL_DEVICE_TYPE}) & CL_DEVICE_TYPE_GPU) != 0,
-                  .memory_bytes = opencl_number<cl_ulong>(query, id, cl_device_info{CL_DEVICE_GLOBAL_MEM_SIZE}),
-                  .shared_bytes = opencl_number<cl_ulong>(query, id, cl_device_info{CL_DEVICE_LOCAL_MEM_SIZE}),
-                  .work_group = opencl_number<std::size_t>(query, id, cl_device_info{CL_DEVICE_MAX_WORK_GROUP_SIZE})};
+    Device device{
+        .api = Api::opencl,
+        .name = opencl_text(query, id, cl_device_info{CL_DEVICE_NAME}),
+        .vendor = opencl_text(query, id, cl_device_info{CL_DEVICE_VENDOR}),
+        .platform = platform,
+        .driver = opencl_text(query, id, cl_device_info{CL_DRIVER_VERSION}),
+        .is_gpu = (opencl_number<cl_device_type>(query, id, cl_device_info{CL_DEVICE_TYPE}) & CL_DEVICE_TYPE_GPU) != 0,
+        .memory_bytes = opencl_number<cl_ulong>(query, id, cl_device_info{CL_DEVICE_GLOBAL_MEM_SIZE}),
+        .shared_bytes = opencl_number<cl_ulong>(query, id, cl_device_info{CL_DEVICE_LOCAL_MEM_SIZE}),
+        .work_group = opencl_number<std::size_t>(query, id, cl_device_info{CL_DEVICE_MAX_WORK_GROUP_SIZE})};
     if (opencl_number<cl_uint>(query, id, cl_device_info{CL_DEVICE_VENDOR_ID}) == nvidia_vendor_id) {
         device.sm = static_cast<int>(opencl_number<cl_uint>(query, id, nvidia_capability_major) * 10 +
                                      opencl_number<cl_uint>(query, id, nvidia_capability_minor));
@@ -47,7 +48,8 @@ void probe_platform(const OpenCl& api, cl_platform_id platform) {
     probe.publish();
     std::vector<cl_device_id> ids(most_items);
     cl_uint count = 0;
-    if (!probe.request.trials || api.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, most_items, ids.data(), &count) != CL_SUCCESS)
+    if (!probe.request.trials ||
+        api.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, most_items, ids.data(), &count) != CL_SUCCESS)
         return;
     for (cl_uint index = 0; index < std::min(count, most_items); ++index) {
         Device& device = probe.answer.devices.emplace_back(describe(api, ids[index], name));
@@ -79,7 +81,8 @@ void probe_opencl(Probe& probe) {
         get_platforms.must(static_cast<cl_uint>(platforms.size()), platforms.data(), nullptr);
     for (cl_platform_id platform : platforms) {
         // Every object of an installable driver starts with its dispatch table.
-        probe_platform({probe, library, direct ? *reinterpret_cast<const cl_icd_dispatch* const*>(platform) : nullptr}, platform);
+        probe_platform({probe, library, direct ? *reinterpret_cast<const cl_icd_dispatch* const*>(platform) : nullptr},
+                       platform);
     }
 }
 

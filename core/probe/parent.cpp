@@ -41,16 +41,19 @@ ProbeAnswer ProbeTranscript::answer() const {
     return decode_answer(answer_).value_or(ProbeAnswer());
 }
 
-ProbeResult run_probe(const std::string& name, const ProbeRequest& request, const ProbeOptions& options, const Progress& progress) {
+ProbeResult run_probe(const std::string& name, const ProbeRequest& request, const ProbeOptions& options,
+                      const Progress& progress) {
     ProbeTranscript transcript;
     const auto listen = [&](std::string_view bytes) {
         const bool more = transcript.take(bytes);
         progress.report("stage.probing", name + ": " + transcript.step());
         return more;
     };
-    const os::ChildEnd end = os::run_child({options.program, std::string(probe_argument), encode(request), options.longest_silence, listen}, progress);
+    const os::ChildEnd end = os::run_child(
+        {options.program, std::string(probe_argument), encode(request), options.longest_silence, listen}, progress);
 
-    ProbeRun run{.name = name, .ending = ending_of(end.kind, transcript.done()), .output = std::string(trim(end.output))};
+    ProbeRun run{
+        .name = name, .ending = ending_of(end.kind, transcript.done()), .output = std::string(trim(end.output))};
     if (run.ending != Ending::finished) {
         run.step = transcript.step();
         const double seconds = std::chrono::duration<double>(options.longest_silence).count();

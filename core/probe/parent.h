@@ -38,6 +38,7 @@ struct ProbeResult {
 };
 
 /// Runs one task in a child process. `name` is what the user sees while waiting.
-ProbeResult run_probe(const std::string& name, const ProbeRequest& request, const ProbeOptions& options, const Progress& progress);
+ProbeResult run_probe(const std::string& name, const ProbeRequest& request, const ProbeOptions& options,
+                      const Progress& progress);
 
 }  // namespace triage

@@ -8,14 +8,17 @@ namespace triage {
 
 /// Enums pass as ints and handles as pointers, so what must agree is size and kind.
 template <class Ours, class Theirs>
-constexpr bool passes_alike = sizeof(Ours) == sizeof(Theirs) && std::is_pointer_v<Ours> == std::is_pointer_v<Theirs> &&  // NOLINT(bugprone-sizeof-expression)
-                              std::is_floating_point_v<Ours> == std::is_floating_point_v<Theirs>;
+constexpr bool passes_alike =
+    sizeof(Ours) == sizeof(Theirs) && std::is_pointer_v<Ours> ==
+                                          std::is_pointer_v<Theirs>&&  // NOLINT(bugprone-sizeof-expression)
+                                          std::is_floating_point_v<Ours> == std::is_floating_point_v<Theirs>;
 
 template <class Ours, class Theirs>
 constexpr bool calls_alike = false;
 
 template <class OurResult, class... Ours, class TheirResult, class... Theirs>
-constexpr bool calls_alike<OurResult(Ours...), TheirResult(Theirs...)> = passes_alike<OurResult, TheirResult> && (passes_alike<Ours, Theirs> && ...);
+constexpr bool calls_alike<OurResult(Ours...), TheirResult(Theirs...)> = passes_alike<OurResult, TheirResult> &&
+                                                                         (passes_alike<Ours, Theirs> && ...);
 
 }  // namespace triage
 

@@ -29,7 +29,8 @@ const TorchWheel* torch_wheel_for(const Package& package, const Target& target) 
     if (!package.machine.empty() && package.machine != "x86-64")
         return nullptr;
     return find_first(torch_wheels(), [&](const TorchWheel& wheel) {
-        return !wheel.install.empty() && (target.sm == 0 ? static_cast<bool>(driver) : choose_image(wheel.images, {.sm = target.sm}).loads()) &&
+        return !wheel.install.empty() &&
+               (target.sm == 0 ? static_cast<bool>(driver) : choose_image(wheel.images, {.sm = target.sm}).loads()) &&
                (!driver || driver.first() >= oldest_driver_for_runtime(wheel.cuda, package.platform).first()) &&
                (python.count() < 2 || (python >= wheel.oldest_python && python <= wheel.newest_python));
     });
@@ -57,7 +58,9 @@ Fix other_release_fix(const Target& target, std::string_view library) {
     const Architecture* gpu = architecture(target.sm);
     if (!newest || (gpu == nullptr && !driver_of(target)))
         return {{"fix.other-build"}};
-    Fix fix{{"fix.other-release", {{"last", newest.text()}, {"first", gpu != nullptr && !gpu->last_toolkit ? gpu->first_toolkit.text() : ""}}}};
+    Fix fix{
+        {"fix.other-release",
+         {{"last", newest.text()}, {"first", gpu != nullptr && !gpu->last_toolkit ? gpu->first_toolkit.text() : ""}}}};
     if (library_family(library) == LibraryFamily::cudnn && gpu != nullptr && target.sm >= 50 && target.sm < 75)
         fix.action.key = "fix.older-cudnn";
     return fix;
@@ -68,16 +71,20 @@ std::optional<Fix> driver_fix(const Target& target, const Version& needed) {
     const int last_branch = gpu != nullptr ? gpu->last_driver_branch : 0;
     if (last_branch != 0 && needed.first() >= last_branch + 5)
         return std::nullopt;
-    return Fix{.action = {"fix.update-driver", {{"needed_driver", needed.text()}, {"last_branch", last_branch != 0 ? std::to_string(last_branch) : ""}}},
+    return Fix{.action = {"fix.update-driver",
+                          {{"needed_driver", needed.text()},
+                           {"last_branch", last_branch != 0 ? std::to_string(last_branch) : ""}}},
                .side_effect = {"side-effect.driver"}};
 }
 
 Fix package_fix(const Package& package, const Target& target) {
-    const Message replaces{package.installer == "conda" ? "side-effect.pip-over-conda" : "side-effect.replaces-package"};
+    const Message replaces{package.installer == "conda" ? "side-effect.pip-over-conda"
+                                                        : "side-effect.replaces-package"};
     if (const TorchWheel* wheel = package.name == "torch" ? torch_wheel_for(package, target) : nullptr) {
         return {{"fix.install-torch", {{"release", wheel->install}, {"cuda", wheel->cuda.text()}}},
                 {{Shell::any, "python -m pip install torch==" + wheel->install + "+" + wheel->variant() +
-                                  " --extra-index-url https://download.pytorch.org/whl/" + wheel->variant()}}, replaces};
+                                  " --extra-index-url https://download.pytorch.org/whl/" + wheel->variant()}},
+                replaces};
     }
     const Framework* framework = framework_of(package.name);
     for (int major = newest_toolkit(target).first(); framework != nullptr && major >= 11; --major) {
@@ -98,7 +105,8 @@ void advise_on_package(Finding& finding, const Package& package, const Target& t
     add_values(finding, {{"package", package.name}, {"package_version", package.version}});
     const Fix fix = package_fix(package, target);
     // A package for the very CUDA that we would suggest simply leaves this GPU out.
-    const bool nothing_to_look_for = fix.commands.empty() && Version(package.built_cuda).first() == newest_toolkit(target).first();
+    const bool nothing_to_look_for =
+        fix.commands.empty() && Version(package.built_cuda).first() == newest_toolkit(target).first();
     finding.fixes.insert(nothing_to_look_for ? finding.fixes.end() : finding.fixes.begin(), fix);
     if (package.bundles_cuda)
         finding.remarks.push_back({"remark.system-cuda-irrelevant"});
@@ -110,13 +118,17 @@ void advise_on_package(Finding& finding, const Package& package, const Target& t
         finding.remarks.push_back({"remark.nvrtc-next", {{"first", gpu->first_toolkit.text()}}});
 }
 
-std::vector<Command> set_variable(Platform platform, const std::string& name, const std::string& value, bool keep_old_value) {
+std::vector<Command> set_variable(Platform platform, const std::string& name, const std::string& value,
+                                  bool keep_old_value) {
     if (platform != Platform::windows)
-        return {{Shell::sh, "export " + name + "=" + quote_sh(value) + (keep_old_value ? "${" + name + ":+:$" + name + "}" : "")}};
+        return {{Shell::sh,
+                 "export " + name + "=" + quote_sh(value) + (keep_old_value ? "${" + name + ":+:$" + name + "}" : "")}};
     std::vector<Command> commands;
     if (is_safe_in_cmd_quotes(value))
         commands.push_back({Shell::cmd, "set \"" + name + "=" + value + (keep_old_value ? ";%" + name + "%\"" : "\"")});
-    commands.push_back({Shell::powershell, "$env:" + name + " = " + (keep_old_value ? quote_powershell(value + ";") + " + $env:" + name : quote_powershell(value))});
+    commands.push_back({Shell::powershell, "$env:" + name + " = " +
+                                               (keep_old_value ? quote_powershell(value + ";") + " + $env:" + name
+                                                               : quote_powershell(value))});
     return commands;
 }
 

@@ -20,7 +20,8 @@ Fix package_fix(const Package& package, const Target& target);
 void advise_on_package(Finding& finding, const Package& package, const Target& target);
 
 /// The same assignment in each shell of a platform.
-std::vector<Command> set_variable(Platform platform, const std::string& name, const std::string& value, bool keep_old_value);
+std::vector<Command> set_variable(Platform platform, const std::string& name, const std::string& value,
+                                  bool keep_old_value);
 std::vector<Command> unset_variable(Platform platform, const std::string& name);
 
 /// "sm_70 sm_75 compute_70".

@@ -11,7 +11,8 @@ public:
     explicit Outline(const Report& report) {
         for (const Finding& finding : report.findings) {
             if (finding.severity != Severity::info)
-                add("finding", std::string(trim(finding.id + " " + value_of(finding.values, "library"))), name_of(finding.severity));
+                add("finding", std::string(trim(finding.id + " " + value_of(finding.values, "library"))),
+                    name_of(finding.severity));
         }
         add_machine(report);
         for (const Package& package : report.packages)
@@ -20,7 +21,8 @@ public:
             for (const Verdict& verdict : file.verdicts)
                 add("verdict", std::string(paths::name(file.path)) + ", " + verdict.gpu, name_of(verdict.overall));
             for (const Library& library : file.libraries)
-                add("library", library.name, library.path ? std::string(trim(*library.path + " " + library.version)) : name_of(library.status));
+                add("library", library.name,
+                    library.path ? std::string(trim(*library.path + " " + library.version)) : name_of(library.status));
         }
     }
 
@@ -67,7 +69,9 @@ std::vector<Difference> compare_reports(const Report& first, const Report& secon
     }
     std::vector<Difference> differences;
     for (const auto& row : order) {
-        Difference difference{{"difference." + row.first, {{"name", row.second}}}, join(value_of(one.rows, row), ", "), join(value_of(other.rows, row), ", ")};
+        Difference difference{{"difference." + row.first, {{"name", row.second}}},
+                              join(value_of(one.rows, row), ", "),
+                              join(value_of(other.rows, row), ", ")};
         if (difference.first != difference.second)
             differences.push_back(std::move(difference));
     }

@@ -7,7 +7,14 @@
 namespace triage {
 namespace {
 
-enum InitCode { stub_library = 34, no_device = 100, invalid_device = 101, system_not_ready = 802, mismatch = 803, compat_unsupported = 804 };
+enum InitCode {
+    stub_library = 34,
+    no_device = 100,
+    invalid_device = 101,
+    system_not_ready = 802,
+    mismatch = 803,
+    compat_unsupported = 804
+};
 constexpr int nvml_mismatch = 18;
 
 /// Why no driver answers, from what the system shows.
@@ -18,7 +25,8 @@ std::string absence(const Machine& machine) {
         return "cuda.no-driver/container";
     if (any_of(machine.cards, [](const PciCard& card) { return card.kernel_driver == "nouveau"; }))
         return "cuda.no-driver/nouveau";
-    if (!machine.cards.empty() && all_of(machine.cards, [](const PciCard& card) { return card.kernel_driver.starts_with("vfio"); }))
+    if (!machine.cards.empty() &&
+        all_of(machine.cards, [](const PciCard& card) { return card.kernel_driver.starts_with("vfio"); }))
         return "cuda.no-driver/passthrough";
     if (machine.kernel_module.empty())
         return machine.cuda.loaded ? "cuda.no-driver/module" : "cuda.no-driver/not-installed";
@@ -27,18 +35,21 @@ std::string absence(const Machine& machine) {
 
 bool shows_hardware(const Report& report) {
     const Machine& machine = report.machine;
-    return !machine.cards.empty() || !machine.kernel_module.empty() || !machine.nvml.version.empty() || machine.device_nodes > DeviceNodes::absent;
+    return !machine.cards.empty() || !machine.kernel_module.empty() || !machine.nvml.version.empty() ||
+           machine.device_nodes > DeviceNodes::absent;
 }
 
 std::string without_devices(const Report& report) {
     const Machine& machine = report.machine;
-    if (machine.environment.contains("CUDA_VISIBLE_DEVICES") && trim(machine.environment.at("CUDA_VISIBLE_DEVICES")) != "0")
+    if (machine.environment.contains("CUDA_VISIBLE_DEVICES") &&
+        trim(machine.environment.at("CUDA_VISIBLE_DEVICES")) != "0")
         return "cuda.no-device/hidden";
     if (machine.device_nodes == DeviceNodes::denied)
         return "cuda.no-device/permissions";
     if (any_of(report.devices, [](const Device& device) { return device.mig; }))
         return "cuda.no-device/mig";
-    if (machine.nvml.version.empty() && shows_hardware(report) && (machine.kernel_module.empty() || machine.device_nodes == DeviceNodes::absent))
+    if (machine.nvml.version.empty() && shows_hardware(report) &&
+        (machine.kernel_module.empty() || machine.device_nodes == DeviceNodes::absent))
         return absence(machine);
     return "cuda.no-device";
 }
@@ -50,7 +61,8 @@ std::string kind_for(const Report& report) {
         const bool merely_absent = contains(cuda.load_error, "No such file") || contains(cuda.load_error, "(126)");
         if (!merely_absent)
             return "cuda.no-driver/unloadable";
-        const bool expects_gpu = shows_hardware(report) || (machine.container && machine.environment.contains("NVIDIA_VISIBLE_DEVICES"));
+        const bool expects_gpu =
+            shows_hardware(report) || (machine.container && machine.environment.contains("NVIDIA_VISIBLE_DEVICES"));
         return expects_gpu ? absence(machine) : "cuda.no-driver/no-hardware";
     }
     if (!cuda.missing_entry.empty())
@@ -79,11 +91,14 @@ std::string kind_for(const Report& report) {
 void advise_removal(Finding& finding, const Machine& machine) {
     const std::string folder = paths::parent(machine.cuda.path);
     Strings kept = split(value_of(machine.environment, "LD_LIBRARY_PATH"), ":");
-    if (std::erase_if(kept, [&folder](const std::string& item) { return paths::normalise(item) == paths::normalise(folder); }) == 0)
+    if (std::erase_if(kept, [&folder](const std::string& item) {
+            return paths::normalise(item) == paths::normalise(folder);
+        }) == 0)
         return;
     const std::string rest = join(kept, ":");
     finding.fixes.push_back({{"fix.remove-folder", {{"subject", folder}, {"variable", "LD_LIBRARY_PATH"}}},
-                             rest.empty() ? unset_variable(machine.platform, "LD_LIBRARY_PATH") : set_variable(machine.platform, "LD_LIBRARY_PATH", rest, false),
+                             rest.empty() ? unset_variable(machine.platform, "LD_LIBRARY_PATH")
+                                          : set_variable(machine.platform, "LD_LIBRARY_PATH", rest, false),
                              {"side-effect.variable"}});
 }
 
@@ -94,15 +109,22 @@ Findings driver_state(const Report& report) {
     const ProbeRun* run = find_first(machine.probes, [](const ProbeRun& probe) { return probe.name == "CUDA"; });
     if (run == nullptr || run->ending != Ending::finished)
         return {};
-    const bool works = any_of(report.devices, [](const Device& device) { return device.api == Api::cuda && device.usable; });
+    const bool works =
+        any_of(report.devices, [](const Device& device) { return device.api == Api::cuda && device.usable; });
     if (works && machine.nvml.init_code != nvml_mismatch)
         return {};
 
-    Finding finding = make_finding(works ? "cuda.driver-mismatch/nvml" : kind_for(report), works ? Severity::warning : Severity::error, Confidence::measured,
-        {{"library", machine.platform == Platform::windows ? "nvcuda.dll" : "libcuda.so.1"}, {"path", machine.cuda.path}, {"driver", machine.driver()},
-         {"library_version", machine.cuda.version}, {"module_version", machine.kernel_module.empty() ? machine.nvml.version : machine.kernel_module},
-         {"detail", machine.cuda.load_error + machine.cuda.missing_entry}, {"gpu", machine.cards.empty() ? "" : machine.cards.front().name},
-         {"code", machine.cuda.init_code != 0 ? error_text("cuda", machine.cuda.init_code) : ""}});
+    Finding finding =
+        make_finding(works ? "cuda.driver-mismatch/nvml" : kind_for(report),
+                     works ? Severity::warning : Severity::error, Confidence::measured,
+                     {{"library", machine.platform == Platform::windows ? "nvcuda.dll" : "libcuda.so.1"},
+                      {"path", machine.cuda.path},
+                      {"driver", machine.driver()},
+                      {"library_version", machine.cuda.version},
+                      {"module_version", machine.kernel_module.empty() ? machine.nvml.version : machine.kernel_module},
+                      {"detail", machine.cuda.load_error + machine.cuda.missing_entry},
+                      {"gpu", machine.cards.empty() ? "" : machine.cards.front().name},
+                      {"code", machine.cuda.init_code != 0 ? error_text("cuda", machine.cuda.init_code) : ""}});
     const std::string reason = value_of(finding.values, "reason");
     if (reason == "no-hardware")
         finding.severity = Severity::info;
@@ -111,8 +133,10 @@ Findings driver_state(const Report& report) {
     if (finding.values.contains("code"))
         finding.evidence.push_back({{"evidence.init-code"}});
     if (reason == "hidden") {
-        add_values(finding, {{"variable", "CUDA_VISIBLE_DEVICES"}, {"setting", "CUDA_VISIBLE_DEVICES=" + machine.environment.at("CUDA_VISIBLE_DEVICES")}});
-        finding.fixes.push_back({{"fix.unset"}, unset_variable(machine.platform, "CUDA_VISIBLE_DEVICES"), {"side-effect.scheduler"}});
+        add_values(finding, {{"variable", "CUDA_VISIBLE_DEVICES"},
+                             {"setting", "CUDA_VISIBLE_DEVICES=" + machine.environment.at("CUDA_VISIBLE_DEVICES")}});
+        finding.fixes.push_back(
+            {{"fix.unset"}, unset_variable(machine.platform, "CUDA_VISIBLE_DEVICES"), {"side-effect.scheduler"}});
     } else if (reason == "stub" || finding.id == "cuda.driver-mismatch") {
         advise_removal(finding, machine);
     }

@@ -31,7 +31,8 @@ Runtime runtime_of(const FileReport& file, const GpuLibraryIndex& index) {
         consider(Version(file.version), file.name, file.path);
     for (const Library& library : file.libraries) {
         if (is_cuda_runtime(library.name))
-            consider(library.version.empty() ? version_in_name(library.name) : Version(library.version), library.name, library.path.value_or(""));
+            consider(library.version.empty() ? version_in_name(library.name) : Version(library.version), library.name,
+                     library.path.value_or(""));
     }
     return newest;
 }
@@ -44,7 +45,10 @@ std::vector<Runtime> runtimes_in(const Report& report) {
         const bool is_spare = file.role == FileRole::plug_in && !file.package.starts_with("nvidia-");
         if (!runtime.release || is_spare)
             continue;
-        Runtime* same = find_first(runtimes, [&](const Runtime& other) { return other.release.first() == runtime.release.first() && (other.path == runtime.path || !file.package.empty()); });
+        Runtime* same = find_first(runtimes, [&](const Runtime& other) {
+            return other.release.first() == runtime.release.first() &&
+                   (other.path == runtime.path || !file.package.empty());
+        });
         if (same == nullptr)
             runtimes.push_back(runtime);
         else if (same->package.starts_with("nvidia-") || runtime.package == "torch")
@@ -69,7 +73,8 @@ Finding too_old(const Report& report, const Target& target, const Runtime& runti
     add_values(finding, {{"library", runtime.library}, {"path", runtime.path}, {"cuda", runtime.release.text()}});
     finding.evidence.push_back({{"evidence.runtime"}, 0, runtime.library});
     advise_on_old_driver(finding, target, oldest_driver_for_runtime(runtime.release, runtime.platform));
-    const Package* package = find_first(report.packages, [&runtime](const Package& candidate) { return candidate.name == runtime.package; });
+    const Package* package =
+        find_first(report.packages, [&runtime](const Package& candidate) { return candidate.name == runtime.package; });
     if (package != nullptr)
         advise_on_package(finding, *package, target);
     else
@@ -87,7 +92,8 @@ std::optional<Finding> impossible_pair(const Target& target) {
     const bool dropped = gpu->last_driver_branch != 0 && driver.first() >= gpu->last_driver_branch + 5;
     if (!dropped && driver.first() >= first.first())
         return std::nullopt;
-    Finding finding = make_finding(dropped ? "cuda.no-device/driver-dropped-gpu" : "cuda.no-device/driver-predates-gpu", Severity::warning, Confidence::derived, target_values(target));
+    Finding finding = make_finding(dropped ? "cuda.no-device/driver-dropped-gpu" : "cuda.no-device/driver-predates-gpu",
+                                   Severity::warning, Confidence::derived, target_values(target));
     add_values(finding, {{"branch", std::to_string(dropped ? gpu->last_driver_branch : first.first())}});
     return finding;
 }
@@ -103,9 +109,12 @@ Finding oldest_driver(const Report& report, const std::vector<Runtime>& runtimes
         if (!driver_fix(target, oldest))
             return {};
         if (oldest && gpu != nullptr && !gpu->tegra && report.targets.size() == 1)
-            oldest = std::max(oldest, Version(std::to_string(driver_of_cuda(gpu->first_toolkit, target.platform).first())));
+            oldest =
+                std::max(oldest, Version(std::to_string(driver_of_cuda(gpu->first_toolkit, target.platform).first())));
     }
-    return oldest ? make_finding("cuda.oldest-driver", Severity::info, Confidence::derived, {{"needed_driver", oldest.text()}}) : Finding();
+    return oldest ? make_finding("cuda.oldest-driver", Severity::info, Confidence::derived,
+                                 {{"needed_driver", oldest.text()}})
+                  : Finding();
 }
 
 }  // namespace
@@ -130,7 +139,9 @@ Findings driver_versions(const Report& report) {
         if (const auto pair = impossible_pair(target))
             findings.push_back(*pair);
     }
-    const bool driver_unknown = report.targets.empty() || any_of(report.targets, [](const Target& target) { return target.driver.empty() && target.cuda.empty(); });
+    const bool driver_unknown = report.targets.empty() || any_of(report.targets, [](const Target& target) {
+                                    return target.driver.empty() && target.cuda.empty();
+                                });
     // A driver is no help where the code fits none of the GPUs.
     const bool hopeless = !report.targets.empty() && all_of(report.files, [](const FileReport& file) {
         return all_of(file.verdicts, [](const Verdict& verdict) { return verdict.overall == Result::none; });

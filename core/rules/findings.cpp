@@ -18,7 +18,8 @@ std::optional<Command> fill_in(const Strings& row, const Values& values) {
     std::string_view rest = row[3];
     for (; contains(rest, "{"); rest = after(rest, "}")) {
         const std::string value = value_of(values, before(after(rest, "{"), "}"));
-        if (value.empty() || value.starts_with('-') || (command.shell != Shell::sh && command.shell != Shell::powershell && quote_sh(value) != value))
+        if (value.empty() || value.starts_with('-') ||
+            (command.shell != Shell::sh && command.shell != Shell::powershell && quote_sh(value) != value))
             return std::nullopt;
         command.text += std::string(before(rest, "{")) + quoted_for(command.shell, value);
     }
@@ -31,8 +32,10 @@ std::vector<Command> standard_commands(const Finding& finding, std::string_view 
     std::vector<Command> commands;
     for (const std::string& kind : {kind_of(finding), finding.id}) {
         for (const Strings& row : commands.empty() ? table : std::vector<Strings>()) {
-            const auto command = row[1] == purpose && has(words(row[0]), kind) ? fill_in(row, finding.values) : std::nullopt;
-            if (command && (command->shell == Shell::any || (command->shell == Shell::sh) == (platform != Platform::windows)))
+            const auto command =
+                row[1] == purpose && has(words(row[0]), kind) ? fill_in(row, finding.values) : std::nullopt;
+            if (command &&
+                (command->shell == Shell::any || (command->shell == Shell::sh) == (platform != Platform::windows)))
                 commands.push_back(*command);
         }
     }
@@ -76,13 +79,16 @@ Values target_values(const Target& target) {
 std::string shortlist(const Strings& items, std::size_t most) {
     if (items.size() <= most)
         return join(items, ", ");
-    return join({items.begin(), items.begin() + static_cast<std::ptrdiff_t>(most)}, ", ") + ", … (+" + std::to_string(items.size() - most) + ")";
+    return join({items.begin(), items.begin() + static_cast<std::ptrdiff_t>(most)}, ", ") + ", … (+" +
+           std::to_string(items.size() - most) + ")";
 }
 
 void add_standard_advice(Findings& findings, Platform platform) {
     for (Finding& finding : findings) {
         if (finding.fixes.empty())
-            finding.fixes.push_back({{kind_of(finding) + ".fix"}, standard_commands(finding, "fix", platform), {kind_of(finding) + ".side-effect"}});
+            finding.fixes.push_back({{kind_of(finding) + ".fix"},
+                                     standard_commands(finding, "fix", platform),
+                                     {kind_of(finding) + ".side-effect"}});
         if (!finding.verify.action && finding.severity != Severity::info)
             finding.verify = {{kind_of(finding) + ".verify"}, standard_commands(finding, "verify", platform)};
     }

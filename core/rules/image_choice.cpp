@@ -22,7 +22,8 @@ bool is_on(const Values& environment, const char* name, const char* older_name) 
 }  // namespace
 
 JitSetting JitSetting::from(const Values& environment) {
-    return {is_on(environment, "CUDA_FORCE_PTX_JIT", "CUDA_FORCE_JIT"), is_on(environment, "CUDA_DISABLE_PTX_JIT", "CUDA_DISABLE_JIT")};
+    return {is_on(environment, "CUDA_FORCE_PTX_JIT", "CUDA_FORCE_JIT"),
+            is_on(environment, "CUDA_DISABLE_PTX_JIT", "CUDA_DISABLE_JIT")};
 }
 
 bool fits(const Image& image, int sm) {

@@ -17,7 +17,8 @@ std::vector<Rule> rules_for(ReportKind kind) {
         case ReportKind::inspect:
             return {driver_state, probe_endings, device_trials, cudnn_state, toolkit_fit, opencl_setup};
         case ReportKind::check:
-            return {load_faults, driver_state, kernel_images, driver_versions, python_packages, kernel_sources, file_state, probe_endings};
+            return {load_faults,     driver_state,   kernel_images, driver_versions,
+                    python_packages, kernel_sources, file_state,    probe_endings};
         case ReportKind::explain:
             return {log_causes};
         case ReportKind::conv:
@@ -40,9 +41,13 @@ void fold_repeats(Findings& findings) {
     Findings kept;
     for (Finding& finding : findings) {
         const bool once_per_report = finding.id == "cuda.no-driver" || finding.id == "cudnn.version-mismatch";
-        const auto same_target = [&finding](const Finding& other) { return value_of(other.values, "gpu") == value_of(finding.values, "gpu") && value_of(other.values, "driver") == value_of(finding.values, "driver"); };
+        const auto same_target = [&finding](const Finding& other) {
+            return value_of(other.values, "gpu") == value_of(finding.values, "gpu") &&
+                   value_of(other.values, "driver") == value_of(finding.values, "driver");
+        };
         Finding* first = find_first(kept, [&](const Finding& other) {
-            return other.id == finding.id && (once_per_report || (finding.id == "cuda.driver-too-old" && same_target(other)));
+            return other.id == finding.id &&
+                   (once_per_report || (finding.id == "cuda.driver-too-old" && same_target(other)));
         });
         if (first != nullptr && kind_of(*first) == "cuda.driver-too-old/zstd" && !finding.values.contains("reason"))
             std::swap(*first, finding);
@@ -55,16 +60,19 @@ void fold_repeats(Findings& findings) {
 }
 
 void sort_by_severity(Findings& findings) {
-    std::stable_sort(findings.begin(), findings.end(), [](const Finding& a, const Finding& b) { return a.severity < b.severity; });
+    std::stable_sort(findings.begin(), findings.end(),
+                     [](const Finding& a, const Finding& b) { return a.severity < b.severity; });
 }
 
 std::pair<Status, std::string> check_outcome(const Report& report) {
     Result worst = Result::no_gpu_code;
     for (const GpuLibrary& library : report.gpu_libraries) {
-        for (const Verdict& verdict : library.optional && report.files.size() > 1 ? std::vector<Verdict>() : library.verdicts)
+        for (const Verdict& verdict :
+             library.optional&& report.files.size() > 1 ? std::vector<Verdict>() : library.verdicts)
             worst = std::max(worst, verdict.result);
     }
-    const bool has_code = any_of(report.gpu_libraries, [](const GpuLibrary& library) { return !library.code.groups.empty(); });
+    const bool has_code =
+        any_of(report.gpu_libraries, [](const GpuLibrary& library) { return !library.code.groups.empty(); });
     if (any_of(report.files, [](const FileReport& file) { return !file.packer.empty(); }) && report.files.size() == 1)
         return {Status::unknown, "packed"};
     if (worst == Result::unknown)
@@ -75,7 +83,8 @@ std::pair<Status, std::string> check_outcome(const Report& report) {
         return {Status::ok, "kernels-fit"};
     if (report.files.empty())
         return {Status::info, "no-binaries"};
-    if (any_of(report.files, [](const FileReport& file) { return !file.system_seen && file.role != FileRole::plug_in; }))
+    if (any_of(report.files,
+               [](const FileReport& file) { return !file.system_seen && file.role != FileRole::plug_in; }))
         return {Status::info, "system-not-seen"};
     if (worst == Result::no_gpu_code)
         return {Status::ok, "loads"};
@@ -90,7 +99,11 @@ std::pair<Status, std::string> outcome(const Report& report) {
     }
     if (report.cancelled)
         return {Status::unknown, "cancelled"};
-    const auto passed = [&report](Api api) { return any_of(report.devices, [api](const Device& device) { return device.api == api && device.kernel.outcome == Outcome::passed; }); };
+    const auto passed = [&report](Api api) {
+        return any_of(report.devices, [api](const Device& device) {
+            return device.api == api && device.kernel.outcome == Outcome::passed;
+        });
+    };
     switch (report.kind) {
         case ReportKind::check:
             return check_outcome(report);
@@ -100,12 +113,15 @@ std::pair<Status, std::string> outcome(const Report& report) {
             return {Status::info, report.differences.empty() ? "same" : "different"};
         case ReportKind::conv: {
             const auto& trials = report.machine.cudnn.trials;
-            return !trials.empty() && trials.front().outcome == Outcome::passed ? std::pair(Status::ok, "convolution-works") : std::pair(Status::unknown, "convolution-not-run");
+            return !trials.empty() && trials.front().outcome == Outcome::passed
+                       ? std::pair(Status::ok, "convolution-works")
+                       : std::pair(Status::unknown, "convolution-not-run");
         }
         default:
             if (passed(Api::cuda))
                 return {Status::ok, "cuda-works"};
-            return report.targets.empty() ? std::pair(Status::info, passed(Api::opencl) ? "opencl-only" : "no-gpu") : std::pair(Status::unknown, "gpu-not-tried");
+            return report.targets.empty() ? std::pair(Status::info, passed(Api::opencl) ? "opencl-only" : "no-gpu")
+                                          : std::pair(Status::unknown, "gpu-not-tried");
     }
 }
 
@@ -136,7 +152,8 @@ void judge(Report& report) {
         add_unique(gpus, target.label());
     const auto [status, sentence] = outcome(report);
     report.status = status;
-    report.summary = {"summary." + sentence, {{"gpus", shortlist(gpus, 3)}, {"count", std::to_string(report.differences.size())}}};
+    report.summary = {"summary." + sentence,
+                      {{"gpus", shortlist(gpus, 3)}, {"count", std::to_string(report.differences.size())}}};
 }
 
 }  // namespace triage

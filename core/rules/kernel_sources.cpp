@@ -10,7 +10,9 @@ namespace {
 
 Finding excess(const KernelUse& kernel, std::int64_t limit, Confidence confidence, const Values& device) {
     Finding finding = make_finding("opencl.local-memory-exceeded", Severity::error, confidence, device);
-    add_values(finding, {{"kernel", kernel.name}, {"needed_bytes", std::to_string(kernel.local_bytes)}, {"limit_bytes", std::to_string(limit)}});
+    add_values(finding, {{"kernel", kernel.name},
+                         {"needed_bytes", std::to_string(kernel.local_bytes)},
+                         {"limit_bytes", std::to_string(limit)}});
     finding.remarks.push_back({"remark.one-kernel-fails-all"});
     return finding;
 }
@@ -22,7 +24,8 @@ void judge_for_absent(Findings& findings, const KernelBuild& build, const Target
         if (kernel.local_bytes <= static_shared_limit)
             continue;
         const bool beyond_maximum = gpu != nullptr && kernel.local_bytes > gpu->shared_max_bytes && target.sm > 75;
-        Finding finding = excess(kernel, beyond_maximum ? gpu->shared_max_bytes : static_shared_limit, Confidence::derived, target_values(target));
+        Finding finding = excess(kernel, beyond_maximum ? gpu->shared_max_bytes : static_shared_limit,
+                                 Confidence::derived, target_values(target));
         if (target.sm > 75 && !beyond_maximum) {
             set_kind(finding, "opencl.local-memory-exceeded/above-reported");
             finding.severity = Severity::warning;
@@ -47,10 +50,13 @@ Findings excesses(const std::vector<KernelBuild>& builds, const std::vector<Targ
     for (const KernelBuild& build : local ? builds : std::vector<KernelBuild>())
         judge_for_local(findings, build);
     // NVIDIA's compiler adds a few bytes, so another one's figure is the declared size.
-    const KernelBuild* measure = find_first(builds, [](const KernelBuild& build) { return build.sm == 0 && !build.kernels.empty(); });
-    measure = measure != nullptr ? measure : find_first(builds, [](const KernelBuild& build) { return !build.kernels.empty(); });
+    const KernelBuild* measure =
+        find_first(builds, [](const KernelBuild& build) { return build.sm == 0 && !build.kernels.empty(); });
+    measure = measure != nullptr ? measure
+                                 : find_first(builds, [](const KernelBuild& build) { return !build.kernels.empty(); });
     for (const Target& target : targets) {
-        if (measure != nullptr && !(local && any_of(builds, [&target](const KernelBuild& build) { return build.sm == target.sm; })))
+        if (measure != nullptr &&
+            !(local && any_of(builds, [&target](const KernelBuild& build) { return build.sm == target.sm; })))
             judge_for_absent(findings, *measure, target);
     }
     return findings;
@@ -58,9 +64,13 @@ Findings excesses(const std::vector<KernelBuild>& builds, const std::vector<Targ
 
 Finding build_failure(const KernelBuild& build, bool builds_elsewhere) {
     const Strings lines = words(build.log, "\r\n");
-    const std::string* error = find_first(lines, [](const std::string& line) { return contains(lower(line), "error"); });
-    return make_finding("opencl.build-failed", builds_elsewhere ? Severity::warning : Severity::error, Confidence::measured,
-                        {{"gpu", build.device}, {"code", error_text("opencl", build.code)}, {"compiler_line", error != nullptr ? *error : shortlist(lines, 1)}});
+    const std::string* error =
+        find_first(lines, [](const std::string& line) { return contains(lower(line), "error"); });
+    return make_finding("opencl.build-failed", builds_elsewhere ? Severity::warning : Severity::error,
+                        Confidence::measured,
+                        {{"gpu", build.device},
+                         {"code", error_text("opencl", build.code)},
+                         {"compiler_line", error != nullptr ? *error : shortlist(lines, 1)}});
 }
 
 Findings judge_source(const KernelSource& source, const std::vector<Target>& targets) {
@@ -73,7 +83,8 @@ Findings judge_source(const KernelSource& source, const std::vector<Target>& tar
         const auto& [name, value] = *last.defines.begin();
         for (Finding& finding : findings) {
             add_values(finding, {{"define", name}, {"fitting_value", value}});
-            finding.fixes.push_back({{"fix.lower-define"}, {{Shell::any, "#define " + name + " " + value}}, {"side-effect.work-size"}});
+            finding.fixes.push_back(
+                {{"fix.lower-define"}, {{Shell::any, "#define " + name + " " + value}}, {"side-effect.work-size"}});
         }
     }
     const bool some_built = any_of(builds, [](const KernelBuild& build) { return build.code == 0; });

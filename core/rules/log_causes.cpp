@@ -13,9 +13,13 @@ namespace {
 constexpr std::size_t most_consequences = 20;
 
 Evidence quote(const Report& report, int line, const char* key = "evidence.log-line") {
-    const LogLine* found = find_first(report.log.excerpt, [line](const LogLine& candidate) { return candidate.number == line; });
+    const LogLine* found =
+        find_first(report.log.excerpt, [line](const LogLine& candidate) { return candidate.number == line; });
     const std::string_view text = found != nullptr ? trim(found->text) : "";
-    return {{key, {{"line", std::to_string(line)}, {"text", std::string(utf8_prefix(text, 240)) + (text.size() > 240 ? "…" : "")}}}, line};
+    return {{key,
+             {{"line", std::to_string(line)},
+              {"text", std::string(utf8_prefix(text, 240)) + (text.size() > 240 ? "…" : "")}}},
+            line};
 }
 
 /// What a signature captured, under the names and in the forms that findings use.
@@ -36,7 +40,8 @@ Values captured_values(const LogFact& error) {
 
 Finding plain_finding(const Report& report, const LogFact& error, Severity severity) {
     const bool only_a_symptom = log_weight(error) == LogWeight::symptom;
-    Finding finding = make_finding(error.name, severity, only_a_symptom ? Confidence::suspected : Confidence::derived, captured_values(error));
+    Finding finding = make_finding(error.name, severity, only_a_symptom ? Confidence::suspected : Confidence::derived,
+                                   captured_values(error));
     finding.values.erase("weight");
     finding.count = error.count;
     finding.evidence.push_back(quote(report, error.line));
@@ -45,10 +50,14 @@ Finding plain_finding(const Report& report, const LogFact& error, Severity sever
 
 /// A message that explains others wins; then the earliest of the most specific; then the one that says most.
 const LogFact* first_cause(const std::vector<const LogFact*>& errors) {
-    const auto rank = [](const LogFact* error) { return std::pair(-static_cast<int>(log_weight(*error)), error->order); };
-    const LogFact* first = *std::min_element(errors.begin(), errors.end(), [&](const LogFact* a, const LogFact* b) { return rank(a) < rank(b); });
+    const auto rank = [](const LogFact* error) {
+        return std::pair(-static_cast<int>(log_weight(*error)), error->order);
+    };
+    const LogFact* first = *std::min_element(errors.begin(), errors.end(),
+                                             [&](const LogFact* a, const LogFact* b) { return rank(a) < rank(b); });
     const auto fuller = find_first(errors, [first](const LogFact* other) {
-        return before(other->name, "/") == before(first->name, "/") && other->values.size() > first->values.size() && first->values.size() == 1;
+        return before(other->name, "/") == before(first->name, "/") && other->values.size() > first->values.size() &&
+               first->values.size() == 1;
     });
     return fuller != nullptr ? *fuller : first;
 }
@@ -59,7 +68,8 @@ void add_context(Finding& finding, const Report& report, const LogContext& conte
     if (!gpus.empty() && finding.id.starts_with("cuda."))
         lines.push_back(gpus.front().line);
     for (const char* name : {"driver", "image-list", "build-cuda", "nvcc", "stated-cuda", "cudnn-version"}) {
-        if (const LogFact* fact = context.fact(name); fact != nullptr && lines.size() < 4 && fact->line != finding.evidence.front().line)
+        if (const LogFact* fact = context.fact(name);
+            fact != nullptr && lines.size() < 4 && fact->line != finding.evidence.front().line)
             add_unique(lines, fact->line);
     }
     for (const int line : lines)
@@ -67,7 +77,8 @@ void add_context(Finding& finding, const Report& report, const LogContext& conte
     // Notes about one framework: "note/<finding id>/<sentence>".
     for (const LogFact& fact : report.log.facts) {
         const Message note{"note." + std::string(after(fact.name, "note/" + finding.id + "/"))};
-        if (note.key != "note." && !any_of(finding.remarks, [&note](const Message& remark) { return remark.key == note.key; }))
+        if (note.key != "note." &&
+            !any_of(finding.remarks, [&note](const Message& remark) { return remark.key == note.key; }))
             finding.remarks.push_back(note);
     }
     if (!report.log.local_paths.empty())
@@ -114,7 +125,8 @@ Findings log_causes(const Report& report) {
         findings.insert(findings.begin(), diagnose(report, context, errors));
         return findings;
     }
-    Finding calm = elsewhere != nullptr ? plain_finding(report, *elsewhere, Severity::info) : make_finding("log.no-gpu-fault", Severity::info, Confidence::derived);
+    Finding calm = elsewhere != nullptr ? plain_finding(report, *elsewhere, Severity::info)
+                                        : make_finding("log.no-gpu-fault", Severity::info, Confidence::derived);
     add_values(calm, target_values(context.target()));
     findings.insert(findings.begin(), std::move(calm));
     return findings;

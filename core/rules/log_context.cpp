@@ -14,7 +14,8 @@ Version cuda_release(const std::string& text) {
     const Version version(text);
     if (version.count() != 1 || version.first() < 70)
         return version.first() >= 5 && version.first() < 70 ? version.release() : Version();
-    return version.first() >= 1000 ? Version::from_cuda(version.first()) : Version(version.first() / 10, version.first() % 10);
+    return version.first() >= 1000 ? Version::from_cuda(version.first())
+                                   : Version(version.first() / 10, version.first() % 10);
 }
 
 int stated_capability(const std::string& text) {
@@ -27,7 +28,9 @@ std::vector<Image> parse_images(const std::string& list) {
     std::vector<Image> images;
     for (const std::string& word : words(lower(list), " ,;'\"[]")) {
         if (const int sm = parse_capability(before(word, "+")); sm != 0) {
-            images.push_back({.kind = word.starts_with("compute") ? ImageKind::ptx : ImageKind::cubin, .sm = sm, .reach = word.ends_with('a') ? Reach::exact : Reach::portable});
+            images.push_back({.kind = word.starts_with("compute") ? ImageKind::ptx : ImageKind::cubin,
+                              .sm = sm,
+                              .reach = word.ends_with('a') ? Reach::exact : Reach::portable});
             if (word.ends_with("+ptx"))
                 images.push_back({.kind = ImageKind::ptx, .sm = sm});
         }
@@ -98,7 +101,10 @@ Version LogContext::toolkit() const {
 }
 
 Package LogContext::package() const {
-    Package package{.python = value("python"), .platform = platform(), .machine = says("arm") ? "arm64" : "", .built_cuda = program_cuda().text()};
+    Package package{.python = value("python"),
+                    .platform = platform(),
+                    .machine = says("arm") ? "arm64" : "",
+                    .built_cuda = program_cuda().text()};
     for (const Framework& framework : frameworks()) {
         if (package.name.empty() && says(framework.package))
             package.name = framework.package;
@@ -112,7 +118,9 @@ std::vector<Image> LogContext::images() const {
     if (std::vector<Image> listed = parse_images(value("image-list")); !listed.empty())
         return listed;
     const Version torch = Version(value("torch-version")).release();
-    const TorchWheel* wheel = find_first(torch_wheels(), [&](const TorchWheel& row) { return torch >= row.first && torch <= row.last && row.cuda == program_cuda(); });
+    const TorchWheel* wheel = find_first(torch_wheels(), [&](const TorchWheel& row) {
+        return torch >= row.first && torch <= row.last && row.cuda == program_cuda();
+    });
     if (wheel != nullptr && !says("arm") && !says("extension"))
         return wheel->images;
     for (const Strings& row : embedded_table("known_builds", 2)) {
@@ -126,7 +134,9 @@ void add_logged_gpus(Report& report) {
     const LogContext context(report);
     std::vector<Device> devices;
     for (const LogContext::NamedGpu& gpu : context.gpus())
-        devices.push_back({.name = gpu.target.name.empty() ? sm_name(gpu.target.sm) : gpu.target.name, .sm = gpu.target.sm, .driver = context.value("driver")});
+        devices.push_back({.name = gpu.target.name.empty() ? sm_name(gpu.target.sm) : gpu.target.name,
+                           .sm = gpu.target.sm,
+                           .driver = context.value("driver")});
     report.devices = std::move(devices);
 }
 

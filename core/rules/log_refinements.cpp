@@ -32,7 +32,8 @@ void no_kernel_image(const Case& c) {
     const Architecture* gpu = architecture(c.target.sm);
     const std::vector<Image> images = c.log.images();
     const Version cuda = c.log.program_cuda();
-    add_values(c.finding, {{"toolkit", cuda.text()}, {"library", c.log.package().name == "torch" && !c.log.says("extension") ? "PyTorch" : ""}});
+    add_values(c.finding, {{"toolkit", cuda.text()},
+                           {"library", c.log.package().name == "torch" && !c.log.says("extension") ? "PyTorch" : ""}});
     if (gpu == nullptr) {
         c.finding.remarks.push_back({"remark.name-the-gpu"});
         return;
@@ -47,7 +48,8 @@ void no_kernel_image(const Case& c) {
     }
     if (cuda && !gpu->built_by(cuda)) {
         const bool too_new = cuda < gpu->first_toolkit;
-        c.finding.evidence.push_back({{too_new ? "evidence.toolkit-stops" : "evidence.toolkit-dropped", {{"newest", sm_name(newest_architecture_of(cuda))}}}});
+        c.finding.evidence.push_back({{too_new ? "evidence.toolkit-stops" : "evidence.toolkit-dropped",
+                                       {{"newest", sm_name(newest_architecture_of(cuda))}}}});
     }
     c.finding.fixes.push_back(rebuild_fix(c.target));
     if (!framework_has_code && !c.log.says("extension"))
@@ -59,7 +61,8 @@ void ptx_too_new(const Case& c) {
     const Version release = ptx ? cuda_of_ptx(ptx.first() % 100 * 10 + ptx.second() % 10) : c.log.toolkit();
     if (const int newest = ptx_of_cuda(Version(c.target.cuda)); newest != 0)
         add_values(c.finding, {{"driver_ptx", capability_text(newest)}});
-    advise_on_old_driver(c.finding, c.target, release > Version(c.target.cuda) ? driver_of_cuda(release, c.target.platform) : Version());
+    advise_on_old_driver(c.finding, c.target,
+                         release > Version(c.target.cuda) ? driver_of_cuda(release, c.target.platform) : Version());
     c.finding.fixes.push_back(c.target.sm != 0 ? rebuild_fix(c.target) : other_release_fix(c.target, ""));
 }
 
@@ -70,7 +73,8 @@ void driver_too_old(const Case& c) {
     // Error 35 is also what the runtime says when there is no driver library at all.
     const bool ambiguous = c.value("reason") == "35";
     const bool driver_suffices = driver && needed && driver >= needed;
-    if (ambiguous && (c.log.says("no-driver-version") || (driver_suffices && (c.log.says("build-cuda") || c.log.says("container"))))) {
+    if (ambiguous && (c.log.says("no-driver-version") ||
+                      (driver_suffices && (c.log.says("build-cuda") || c.log.says("container"))))) {
         c.suspect(c.log.says("container") ? "cuda.no-driver/container" : "cuda.no-driver/library");
         c.finding.remarks.push_back({"remark.35-misleads"});
         return;
@@ -95,14 +99,16 @@ void no_device(const Case& c) {
     if (c.log.says("visible-devices") && visible != "0") {
         set_kind(c.finding, "cuda.no-device/hidden");
         add_values(c.finding, {{"variable", "CUDA_VISIBLE_DEVICES"}, {"setting", "CUDA_VISIBLE_DEVICES=" + visible}});
-        c.finding.fixes.push_back({{"fix.unset"}, unset_variable(c.target.platform, "CUDA_VISIBLE_DEVICES"), {"side-effect.scheduler"}});
+        c.finding.fixes.push_back(
+            {{"fix.unset"}, unset_variable(c.target.platform, "CUDA_VISIBLE_DEVICES"), {"side-effect.scheduler"}});
     } else {
         c.finding.remarks.push_back({"remark.no-device-causes"});
     }
 }
 
 void no_driver(const Case& c) {
-    if (c.value("reason") != "stub" && c.value("reason") != "container" && (c.log.says("wsl") || c.log.says("container")))
+    if (c.value("reason") != "stub" && c.value("reason") != "container" &&
+        (c.log.says("wsl") || c.log.says("container")))
         c.suspect(c.log.says("wsl") ? "cuda.no-driver/wsl" : "cuda.no-driver/container");
 }
 
@@ -110,7 +116,8 @@ void unknown_architecture(const Case& c) {
     Target target = c.target;
     if (const int sm = parse_capability(before(c.value("architecture"), "+")); sm != 0 && sm != target.sm)
         target = {.sm = sm, .driver = target.driver, .cuda = target.cuda};
-    const Finding judged = unknown_to_compiler(c.value("reason") == "nvrtc" ? c.log.program_cuda() : c.log.toolkit(), target, Severity::error);
+    const Finding judged = unknown_to_compiler(c.value("reason") == "nvrtc" ? c.log.program_cuda() : c.log.toolkit(),
+                                               target, Severity::error);
     if (c.value("reason") == "nvrtc")
         c.add_package_fix();
     set_kind(c.finding, kind_of(judged));
@@ -144,7 +151,8 @@ void missing_symbol(const Case& c) {
     add_values(c.finding, {{"introduced", introduced.text()}});
     if (introduced)
         c.finding.evidence.push_back({{"evidence.introduced"}});
-    if (library_family(c.value("library")) == LibraryFamily::cudnn && (library_family(c.value("importer")) == LibraryFamily::cudnn || symbol.empty())) {
+    if (library_family(c.value("library")) == LibraryFamily::cudnn &&
+        (library_family(c.value("importer")) == LibraryFamily::cudnn || symbol.empty())) {
         set_kind(c.finding, "cudnn.version-mismatch/symbol");
     } else if (belongs_to("libc10.so") || belongs_to("libtorch.so") || belongs_to("libtensorflow_framework.so")) {
         set_kind(c.finding, "loader.symbol-missing/abi");
@@ -209,8 +217,12 @@ void warn_of_next_failure(const Case& c) {
     const Version toolkit = c.log.toolkit();
     for (const std::string& word : words(c.log.value("build-architectures"), " ;,")) {
         const Architecture* gpu = architecture(parse_capability(before(before(word, "-"), "+")));
-        if (gpu != nullptr && toolkit && toolkit < gpu->first_toolkit && c.finding.id != "cuda.arch-unknown-to-compiler") {
-            c.finding.remarks.push_back({"remark.architecture-next", {{"wanted", std::to_string(gpu->sm)}, {"first", gpu->first_toolkit.text()}, {"installed", toolkit.text()}}});
+        if (gpu != nullptr && toolkit && toolkit < gpu->first_toolkit &&
+            c.finding.id != "cuda.arch-unknown-to-compiler") {
+            c.finding.remarks.push_back({"remark.architecture-next",
+                                         {{"wanted", std::to_string(gpu->sm)},
+                                          {"first", gpu->first_toolkit.text()},
+                                          {"installed", toolkit.text()}}});
             return;
         }
     }

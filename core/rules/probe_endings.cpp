@@ -13,12 +13,15 @@ Findings probe_endings(const Report& report) {
         // Programs that use CUDA would die the same way; the others may go unused.
         const bool fatal = run.ending == Ending::crashed && (run.name == "CUDA" || run.name == "cuDNN");
         Finding finding = make_finding(silent ? "probe.timed-out" : died, fatal ? Severity::error : Severity::warning,
-                                       silent ? Confidence::suspected : Confidence::measured, {{"probe", run.name}, {"step", run.step}, {"detail", run.detail}});
+                                       silent ? Confidence::suspected : Confidence::measured,
+                                       {{"probe", run.name}, {"step", run.step}, {"detail", run.detail}});
         if (!run.output.empty())
             finding.evidence.push_back({{"evidence.printed", {{"output", shortlist(words(run.output, "\r\n"), 3)}}}});
         // A driver that fails takes down each probe that loads it.
         const auto family = [](std::string_view name) { return name.starts_with("OpenCL"); };
-        Finding* first = find_first(findings, [&](const Finding& other) { return other.id == finding.id && family(other.values.at("probe")) == family(run.name); });
+        Finding* first = find_first(findings, [&](const Finding& other) {
+            return other.id == finding.id && family(other.values.at("probe")) == family(run.name);
+        });
         if (first != nullptr && first->values.at("probe") == "OpenCL") {
             std::swap(*first, finding);
             first->consequences.push_back(std::move(finding));

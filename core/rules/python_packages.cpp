@@ -8,11 +8,13 @@ namespace {
 
 Finding cpu_only(const Report& report, const Package& package) {
     // Many projects use a second framework on the CPU alone, on purpose.
-    const bool has_gpu_package = any_of(report.packages, [](const Package& other) { return !other.cpu_only && !other.name.starts_with("nvidia-"); });
+    const bool has_gpu_package = any_of(
+        report.packages, [](const Package& other) { return !other.cpu_only && !other.name.starts_with("nvidia-"); });
     const bool usually_meant_for_gpu = package.name == "torch" || package.name == "paddlepaddle";
     const bool matters = !report.targets.empty() && (usually_meant_for_gpu || !has_gpu_package);
     const Target target = report.targets.empty() ? Target() : report.targets.front();
-    Finding finding = make_finding("python.cpu-only-build", matters ? Severity::warning : Severity::info, Confidence::derived, target_values(target));
+    Finding finding = make_finding("python.cpu-only-build", matters ? Severity::warning : Severity::info,
+                                   Confidence::derived, target_values(target));
     advise_on_package(finding, package, target);
     return finding;
 }
@@ -34,9 +36,13 @@ Findings python_packages(const Report& report) {
         if (!loads_wrong_cudnn(package))
             continue;
         const bool shadowed = !package.bundled_cudnn_path.empty() && !contains(package.cudnn_path, "nvidia");
-        findings.push_back(make_finding(shadowed ? "cudnn.version-mismatch/shadowed" : "cudnn.version-mismatch", Severity::error, Confidence::derived,
-            {{"package", package.name}, {"built", package.built_cudnn}, {"loaded", package.loads_cudnn}, {"path", package.cudnn_path},
-             {"better_path", shadowed ? package.bundled_cudnn_path : ""}}));
+        findings.push_back(make_finding(shadowed ? "cudnn.version-mismatch/shadowed" : "cudnn.version-mismatch",
+                                        Severity::error, Confidence::derived,
+                                        {{"package", package.name},
+                                         {"built", package.built_cudnn},
+                                         {"loaded", package.loads_cudnn},
+                                         {"path", package.cudnn_path},
+                                         {"better_path", shadowed ? package.bundled_cudnn_path : ""}}));
     }
     return findings;
 }

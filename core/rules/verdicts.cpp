@@ -20,7 +20,11 @@ std::size_t generations_in(const ModuleGroup& group) {
 class LibraryJudge {
 public:
     LibraryJudge(const GpuLibrary& library, const Target& target, JitSetting jit)
-        : library_(library), groups_(library.code.groups), target_(target), jit_(jit), choice_(kernel_choice(library.name)) {}
+        : library_(library),
+          groups_(library.code.groups),
+          target_(target),
+          jit_(jit),
+          choice_(kernel_choice(library.name)) {}
 
     Judgement run() {
         const std::vector<std::size_t> deciding = deciding_groups();
@@ -28,7 +32,9 @@ public:
         for (const std::size_t index : deciding)
             judge_group(index);
         judgement_.result = combine();
-        const Version built_floor = oldest_driver_for_runtime(Version(library_.code.static_runtime.empty() ? library_.code.toolkit : library_.code.static_runtime), target_.platform);
+        const Version built_floor = oldest_driver_for_runtime(
+            Version(library_.code.static_runtime.empty() ? library_.code.toolkit : library_.code.static_runtime),
+            target_.platform);
         judgement_.oldest_driver = std::max(judgement_.oldest_driver, built_floor);
         judgement_.doubt = doubt();
         if (!judgement_.doubt.empty())
@@ -46,12 +52,17 @@ private:
         if (choice_ == KernelChoice::every_module || real.empty())
             return real;
         const auto weight = [this](std::size_t index) {
-            return choice_ == KernelChoice::main ? static_cast<std::size_t>(groups_[index].count) : generations_in(groups_[index]);
+            return choice_ == KernelChoice::main ? static_cast<std::size_t>(groups_[index].count)
+                                                 : generations_in(groups_[index]);
         };
         std::size_t heaviest = 0;
         int total = 0;
         int native = 0;
-        const auto is_native = [this](std::size_t index) { return any_of(groups_[index].images, [this](const Image& image) { return image.kind == ImageKind::cubin && fits(image, target_.sm); }); };
+        const auto is_native = [this](std::size_t index) {
+            return any_of(groups_[index].images, [this](const Image& image) {
+                return image.kind == ImageKind::cubin && fits(image, target_.sm);
+            });
+        };
         for (const std::size_t index : real) {
             heaviest = std::max(heaviest, weight(index));
             total += groups_[index].count;
@@ -59,7 +70,8 @@ private:
         }
         // A tenth of all modules is support, not a stray entry, even where the general ones lack the GPU.
         const bool many_special = choice_ != KernelChoice::main && native > 2 && native * 10 >= total;
-        std::erase_if(real, [&](std::size_t index) { return weight(index) < heaviest && !(many_special && is_native(index)); });
+        std::erase_if(
+            real, [&](std::size_t index) { return weight(index) < heaviest && !(many_special && is_native(index)); });
         return real;
     }
 
@@ -68,8 +80,10 @@ private:
         judgement_.jit_modules += choice.image != nullptr && choice.compiles() ? modules : 0;
         if (choice.image != nullptr) {
             const Version zstd_release = choice.image->zstd ? Version(12, 4) : Version();
-            const Version ptx_release = choice.image->kind == ImageKind::ptx ? cuda_of_ptx(choice.image->ptx_version) : Version();
-            judgement_.oldest_driver = std::max(judgement_.oldest_driver, driver_of_cuda(std::max(zstd_release, ptx_release), target_.platform));
+            const Version ptx_release =
+                choice.image->kind == ImageKind::ptx ? cuda_of_ptx(choice.image->ptx_version) : Version();
+            judgement_.oldest_driver = std::max(judgement_.oldest_driver,
+                                                driver_of_cuda(std::max(zstd_release, ptx_release), target_.platform));
         }
         for (const Image& image : group.images)
             add_unique(judgement_.images, image);
@@ -105,7 +119,9 @@ private:
     }
 
     /// A full or lost GPU refuses every module alike.
-    static bool says_something_of_the_code(int code) { return code == 0 || (code >= 200 && code < 400 && code != 201) || code == 500; }
+    static bool says_something_of_the_code(int code) {
+        return code == 0 || (code >= 200 && code < 400 && code != 201) || code == 500;
+    }
 
     /// With no cubin in a device link's output, the driver links again from the inputs that it can use.
     bool judge_link_inputs() {
@@ -139,19 +155,23 @@ private:
     }
 
     std::string doubt() const {
-        const bool gap = judgement_.result >= Result::partial && judgement_.refusal.code == load_code::no_binary && !judgement_.measured;
+        const bool gap = judgement_.result >= Result::partial && judgement_.refusal.code == load_code::no_binary &&
+                         !judgement_.measured;
         if (library_.unreadable && judgement_.result < Result::unknown)
             return "unreadable";
         // Older releases of such a library do keep their kernels in many modules.
-        if (choice_ == KernelChoice::hidden && !groups_.empty() && all_of(groups_, [](const ModuleGroup& group) { return generations_in(group) <= 1; }))
+        if (choice_ == KernelChoice::hidden && !groups_.empty() &&
+            all_of(groups_, [](const ModuleGroup& group) { return generations_in(group) <= 1; }))
             return "hidden";
         const Architecture* gpu = architecture(target_.sm);
         if (gap && gpu == nullptr && target_.sm > architectures().back().sm)
             return "new-gpu";
         const auto desktop_twin = [this](const Image& image) {
-            return image.kind == ImageKind::cubin && image.reach == Reach::portable && image.sm / 10 == target_.sm / 10 && image.sm <= target_.sm;
+            return image.kind == ImageKind::cubin && image.reach == Reach::portable &&
+                   image.sm / 10 == target_.sm / 10 && image.sm <= target_.sm;
         };
-        const bool all_have_twins = all_of(judgement_.failing, [&](std::size_t index) { return any_of(groups_[index].images, desktop_twin); });
+        const bool all_have_twins =
+            all_of(judgement_.failing, [&](std::size_t index) { return any_of(groups_[index].images, desktop_twin); });
         return gap && gpu != nullptr && gpu->tegra && !jit_.forced && all_have_twins ? "tegra" : "";
     }
 
@@ -170,11 +190,14 @@ void judge_for_targets(GpuLibrary& library, const Report& report) {
     library.verdicts.clear();
     for (const Target& target : report.targets) {
         const Judgement judgement = judge_library(library, target, jit);
-        library.verdicts.push_back({capability_text(target.sm), target.label(), judgement.result, judgement.result, judgement.measured});
+        library.verdicts.push_back(
+            {capability_text(target.sm), target.label(), judgement.result, judgement.result, judgement.measured});
         oldest = std::max(oldest, judgement.oldest_driver);
         for (GroupTrial& trial : library.trials) {
             if (trial.sm == target.sm)
-                trial.predicted = choose_image(library.code.groups.at(static_cast<std::size_t>(trial.group)).images, target, jit).code;
+                trial.predicted =
+                    choose_image(library.code.groups.at(static_cast<std::size_t>(trial.group)).images, target, jit)
+                        .code;
         }
     }
     for (const Architecture& column : architectures()) {
@@ -205,7 +228,8 @@ const GpuLibrary* GpuLibraryIndex::at(const std::string& path) const {
 std::vector<const GpuLibrary*> GpuLibraryIndex::loaded_by(const FileReport& file) const {
     std::vector<const GpuLibrary*> found{at(file.path)};
     for (const Library& library : file.libraries) {
-        if (const GpuLibrary* loaded = library.path ? at(*library.path) : nullptr; loaded != nullptr && !loaded->optional)
+        if (const GpuLibrary* loaded = library.path ? at(*library.path) : nullptr;
+            loaded != nullptr && !loaded->optional)
             found.push_back(loaded);
     }
     std::erase(found, nullptr);
@@ -225,7 +249,8 @@ void give_verdicts(Report& report) {
     for (FileReport& file : report.files) {
         const GpuLibrary* own = index.at(file.path);
         file.verdicts = own != nullptr ? own->verdicts : blank;
-        Package* package = find_first(report.packages, [&file](const Package& candidate) { return candidate.name == file.package; });
+        Package* package =
+            find_first(report.packages, [&file](const Package& candidate) { return candidate.name == file.package; });
         for (const GpuLibrary* library : index.loaded_by(file)) {
             for (std::size_t i = 0; i < blank.size(); ++i) {
                 const Result result = library->verdicts[i].result;

@@ -9,13 +9,13 @@ namespace triage {
 /// How one library's modules fare on one GPU.
 struct Judgement {
     Result result = Result::no_gpu_code;
-    std::string doubt;  ///< Why the result is unknown: hidden, unreadable, tegra or new-gpu.
-    Choice refusal;     ///< The first one that counts.
+    std::string doubt;                 ///< Why the result is unknown: hidden, unreadable, tegra or new-gpu.
+    Choice refusal;                    ///< The first one that counts.
     std::vector<std::size_t> failing;  ///< Indices of groups.
     int failing_modules = 0;
     int modules = 0;
     int jit_modules = 0;
-    Version oldest_driver;  ///< For the images that it would use.
+    Version oldest_driver;      ///< For the images that it would use.
     std::vector<Image> images;  ///< Of the modules that count.
     bool measured = false;
     bool driver_disagrees = false;

@@ -13,22 +13,26 @@ if(CCACHE)
     set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
 endif()
 
-# What every target of ours is compiled with.
-add_library(settings INTERFACE)
-target_include_directories(settings INTERFACE ${PROJECT_SOURCE_DIR})
+# What everything is compiled with, the fake drivers too.
+add_library(warnings INTERFACE)
+target_include_directories(warnings INTERFACE ${PROJECT_SOURCE_DIR})
 if(MSVC)
-    target_compile_options(settings INTERFACE /W4 /utf-8 /permissive- /Zc:preprocessor /bigobj $<$<BOOL:${GPUTRIAGE_WERROR}>:/WX>)
+    target_compile_options(warnings INTERFACE /W4 /utf-8 /permissive- /Zc:preprocessor /bigobj $<$<BOOL:${GPUTRIAGE_WERROR}>:/WX>)
 else()
     string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
     # Designated initialisers leave members out on purpose.
-    target_compile_options(settings INTERFACE -Wall -Wextra -Wpedantic -Wconversion -Wno-missing-field-initializers
+    target_compile_options(warnings INTERFACE -Wall -Wextra -Wpedantic -Wconversion -Wno-missing-field-initializers
         $<$<BOOL:${GPUTRIAGE_WERROR}>:-Werror>)
     # GCC 12 and 13 raise these falsely inside std::string and std::optional when they optimise.
-    target_compile_options(settings INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>)
+    target_compile_options(warnings INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>)
 endif()
 if(WIN32)
-    target_compile_definitions(settings INTERFACE NOMINMAX WIN32_LEAN_AND_MEAN UNICODE _UNICODE _WIN32_WINNT=0x0A00)
+    target_compile_definitions(warnings INTERFACE NOMINMAX WIN32_LEAN_AND_MEAN UNICODE _UNICODE _WIN32_WINNT=0x0A00)
 endif()
+
+# What the programs and their tests are compiled with.
+add_library(settings INTERFACE)
+target_link_libraries(settings INTERFACE warnings)
 if(GPUTRIAGE_SANITIZE)
     target_compile_options(settings INTERFACE -fsanitize=${GPUTRIAGE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     target_compile_definitions(settings INTERFACE _GLIBCXX_ASSERTIONS)

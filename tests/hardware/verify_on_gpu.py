@@ -80,6 +80,7 @@ def driver_states():
 
 
 def opencl():
+    os.environ.pop("OCL_ICD_FILENAMES", None)
     report = run("inspect", "--quick", OCL_ICD_VENDORS=folder_with({}))
     expect("unregistered OpenCL driver", "opencl.driver-not-registered/" in raised(report, "warning"), report)
     vendors = folder_with({})

@@ -1,0 +1,158 @@
+#include "ui/dialogs.h"
+
+#include <QComboBox>
+#include <QDialog>
+#include <QDialogButtonBox>
+#include <QFileDialog>
+#include <QFormLayout>
+#include <QHBoxLayout>
+#include <QLabel>
+#include <QLineEdit>
+#include <QMessageBox>
+#include <QPlainTextEdit>
+#include <QPushButton>
+#include <QSpinBox>
+
+#include "core/base/containers.h"
+#include "ui/appearance.h"
+
+namespace triage::ui {
+namespace {
+
+/// A dialog that edits a request. Each field adds a step that writes its value back.
+class Form : public QDialog {
+public:
+    Form(QWidget* parent, const char* title, const char* introduction, Request start)
+        : QDialog(parent), request(std::move(start)), rows(new QFormLayout(this)) {
+        setAttribute(Qt::WA_DeleteOnClose);
+        setWindowTitle(word(title).remove('&').remove("…"));
+        auto* label = new QLabel(word(introduction));
+        label->setWordWrap(true);
+        rows->addRow(label);
+    }
+
+    void finish(const std::function<void(Request)>& done) {
+        auto* buttons = new QDialogButtonBox;
+        buttons->addButton(word("window.run"), QDialogButtonBox::AcceptRole);
+        buttons->addButton(word("window.cancel"), QDialogButtonBox::RejectRole);
+        rows->addRow(buttons);
+        connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
+        connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+        connect(this, &QDialog::accepted, this, [this, done] { done(request); });
+        resize(620, sizeHint().height());
+        open();
+    }
+
+    template <class Step>
+    void on_accept(Step step) {
+        connect(this, &QDialog::accepted, this, step);
+    }
+
+    void add_numbers(const std::string& key, const std::vector<int*>& values, int least) {
+        auto* row = new QHBoxLayout;
+        for (int* value : values) {
+            auto* box = new QSpinBox;
+            box->setRange(least, 1'000'000);
+            box->setValue(*value);
+            box->setAccessibleName(word("help." + key));
+            row->addWidget(box);
+            on_accept([box, value] { *value = box->value(); });
+        }
+        rows->addRow(word("help." + key), row);
+    }
+
+    void add_choice(const std::string& key, std::string& value) {
+        auto* box = new QComboBox;
+        if (value.empty())
+            box->addItem({});
+        for (const std::string& choice : convolution_choices(key))
+            box->addItem(qt(choice));
+        rows->addRow(word("help." + key), box);
+        on_accept([box, &value] { value = box->currentText().toStdString(); });
+    }
+
+    Request request;
+    QFormLayout* rows;
+};
+
+void add_variable(Form* form, const std::string& name) {
+    const Values& set = form->request.environment;
+    auto* edit = new QLineEdit(qt(value_of(set, name)));
+    edit->setObjectName(qt(name));
+    edit->setPlaceholderText(set.contains(name) ? "" : qEnvironmentVariable(name.c_str()));
+    form->rows->addRow(qt(name), edit);
+    form->on_accept([form, edit, name] {
+        if (!edit->text().isEmpty())
+            form->request.environment[name] = edit->text().toStdString();
+    });
+}
+
+}  // namespace
+
+void edit_environment(QWidget* parent, Request request, const std::function<void(Request)>& accepted) {
+    auto* form = new Form(parent, "window.environment", "window.environment-help", std::move(request));
+    const Strings main_variables{"PATH", "LD_LIBRARY_PATH"};
+    auto* others = new QPlainTextEdit;
+    others->setTabChangesFocus(true);
+    others->setPlaceholderText("CUDA_FORCE_PTX_JIT=1");
+    for (const auto& [name, value] : form->request.environment) {
+        if (!has(main_variables, name) || value.empty())
+            others->appendPlainText(qt(name + "=" + value));
+    }
+    form->on_accept([form, others] {
+        form->request.environment.clear();
+        for (const std::string& line : words(others->toPlainText().toStdString(), "\n"))
+            form->request.environment[std::string(trim(before(line, "=")))] = after(line, "=");
+    });
+    for (const std::string& name : main_variables)
+        add_variable(form, name);
+    form->rows->addRow(word("window.other-variables"), others);
+
+    auto* root = named(new QLineEdit(qt(form->request.root)), "window.root");
+    auto* browse = new QPushButton(word("window.browse"));
+    browse->setAutoDefault(false);
+    QObject::connect(browse, &QPushButton::clicked, form, [form, root] {
+        if (const QString folder = QFileDialog::getExistingDirectory(form, word("window.root")); !folder.isEmpty())
+            root->setText(folder);
+    });
+    auto* row = new QHBoxLayout;
+    row->addWidget(root);
+    row->addWidget(browse);
+    form->rows->addRow(word("window.root"), row);
+    form->on_accept([form, root] { form->request.root = root->text().toStdString(); });
+    form->finish(accepted);
+}
+
+void ask_for_convolution(QWidget* parent, const std::function<void(Request)>& accepted) {
+    auto* form = new Form(parent, "window.convolution", "help.conv", {.kind = ReportKind::conv});
+    Convolution& setup = form->request.convolution;
+    for (const auto& [key, shape] : {std::pair("input", &setup.input), {"filter", &setup.filter}}) {
+        std::vector<int*> values;
+        for (int& value : *shape)
+            values.push_back(&value);
+        form->add_numbers(key, values, 1);
+    }
+    form->add_numbers("padding", {&setup.padding}, 0);
+    for (const auto& [key, value] :
+         {std::pair("stride", &setup.stride), {"dilation", &setup.dilation}, {"groups", &setup.groups}})
+        form->add_numbers(key, {value}, 1);
+    for (const auto& [key, value] : {std::pair("type", &setup.type),
+                                     {"layout", &setup.layout},
+                                     {"direction", &setup.direction},
+                                     {"activation", &setup.activation}})
+        form->add_choice(key, *value);
+    auto* library = new QLineEdit;
+    form->rows->addRow(word("help.cudnn"), library);
+    form->on_accept([form, library] { form->request.cudnn = library->text().toStdString(); });
+    form->finish(accepted);
+}
+
+void tell(QWidget* parent, const QString& text) {
+    auto* box = new QMessageBox(QMessageBox::Information, "GPU Triage", text, QMessageBox::NoButton, parent);
+    box->addButton(word("window.close"), QMessageBox::AcceptRole);
+    box->setTextFormat(Qt::PlainText);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    box->open();
+}
+
+}  // namespace triage::ui

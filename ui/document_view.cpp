@@ -1,0 +1,208 @@
+#include "ui/document_view.h"
+
+#include <QApplication>
+#include <QClipboard>
+#include <QCursor>
+#include <QFontDatabase>
+#include <QScrollBar>
+#include <QToolTip>
+
+#include "core/base/containers.h"
+#include "core/present/renderers.h"
+#include "ui/appearance.h"
+
+namespace triage::ui {
+namespace {
+
+/// Laying out more cards at once would be felt; the rest are a click away.
+constexpr std::size_t cards_at_once = 12;
+
+QString coloured(const QString& html, const QColor& colour) {
+    return "<span style=\"color:" + colour.name() + "\">" + html + "</span>";
+}
+
+QString label_cell(const Block& block, const char* alignment, int width) {
+    return QString("<td width=%1 align=%2>").arg(width).arg(alignment) +
+           coloured(qt(escape_html(block.label)), Appearance::get().faint()) + "&nbsp;&nbsp;</td>";
+}
+
+}  // namespace
+
+DocumentView::DocumentView(QWidget* parent) : QTextBrowser(parent) {
+    setOpenLinks(false);
+    setAcceptDrops(false);
+    setFrameShape(QFrame::NoFrame);
+    setTextInteractionFlags(Qt::TextBrowserInteraction | Qt::TextSelectableByKeyboard);
+    document()->setDocumentMargin(12);
+    connect(this, &QTextBrowser::anchorClicked, this, &DocumentView::follow);
+    connect(&Appearance::get(), &Appearance::changed, this, &DocumentView::draw);
+}
+
+void DocumentView::show_blocks(std::vector<Block> blocks, Values glossary) {
+    blocks_ = std::move(blocks);
+    glossary_ = std::move(glossary);
+    toggled_.clear();
+    shown_count_ = !blocks_.empty() && blocks_.front().kind == Block::Kind::card ? cards_at_once : blocks_.size();
+    verticalScrollBar()->setValue(0);
+    draw();
+}
+
+bool DocumentView::go_to(const std::string& anchor) {
+    const Block* block = find_first(blocks_, [&anchor](const Block& candidate) { return candidate.anchor == anchor; });
+    if (block == nullptr)
+        return false;
+    shown_count_ = std::max(shown_count_, static_cast<std::size_t>(block - blocks_.data()) + 1);
+    draw();
+    // The page that holds this view may only now be coming to the front.
+    QMetaObject::invokeMethod(
+        this, [this, anchor] { scrollToAnchor(qt(anchor)); }, Qt::QueuedConnection);
+    return true;
+}
+
+void DocumentView::showEvent(QShowEvent* event) {
+    QTextBrowser::showEvent(event);
+    if (stale_)
+        draw();
+}
+
+void DocumentView::draw() {
+    stale_ = !isVisible();
+    if (stale_)
+        return;
+    const int scrolled = verticalScrollBar()->value();
+    const int cursor_position = textCursor().selectionStart();
+    targets_.clear();
+    QString html = blocks_html(blocks_);
+    if (shown_count_ < blocks_.size())
+        html += "<p>" +
+                action("more", blocks_.back(),
+                       word("window.show-more", {{"count", std::to_string(blocks_.size() - shown_count_)}})) +
+                "</p>";
+    document()->setDefaultStyleSheet(
+        "a { text-decoration: none; color: " + QApplication::palette().link().color().name() +
+        "; } code { font-family: '" + QFontDatabase::systemFont(QFontDatabase::FixedFont).family() +
+        "'; white-space: pre-wrap; }");
+    setHtml(html);
+    QTextCursor cursor = textCursor();
+    cursor.setPosition(std::min(cursor_position, document()->characterCount() - 1));
+    setTextCursor(cursor);
+    verticalScrollBar()->setValue(scrolled);
+}
+
+void DocumentView::follow(const QUrl& url) {
+    if (url.hasFragment()) {
+        emit link_followed(url.fragment().toStdString());
+        return;
+    }
+    const Block* block = targets_.at(url.path().toUInt());
+    if (url.scheme() == "copy") {
+        QApplication::clipboard()->setText(qt(plain_text(block->line)));
+        QToolTip::showText(QCursor::pos(), word("window.copied"), this);
+        return;
+    }
+    if (url.scheme() == "more")
+        shown_count_ += cards_at_once;
+    else if (toggled_.erase(block) == 0)
+        toggled_.insert(block);
+    draw();
+}
+
+QString DocumentView::action(const char* verb, const Block& block, const QString& html) {
+    targets_.push_back(&block);
+    return QString("<a href=\"%1:%2\">").arg(verb).arg(targets_.size() - 1) + html + "</a>";
+}
+
+QString DocumentView::line_html(const Line& line) const {
+    const Appearance& look = Appearance::get();
+    QString all;
+    for (const Span& span : line) {
+        QString html =
+            qt(span.style <= Span::Style::strong ? explain_terms(span.text, glossary_, "u") : escape_html(span.text))
+                .replace("  ", "&nbsp; ");
+        if (span.status)
+            html =
+                coloured("<b>" + qt(status_shape(*span.status)) + "&nbsp;" + html + "</b>", look.colour(*span.status));
+        else if (span.style == Span::Style::strong)
+            html = "<b>" + html + "</b>";
+        else if (span.style == Span::Style::code)
+            html = "<code>" + qt(escape_html(span.text)) + "</code>";
+        else if (span.style != Span::Style::plain)
+            html = coloured(html, span.style == Span::Style::bar ? look.colour(Status::info) : look.faint());
+        all += span.link.empty() ? html : "<a href=\"#" + qt(span.link) + "\">" + html + "</a>";
+    }
+    return all;
+}
+
+QString DocumentView::blocks_html(const std::vector<Block>& blocks) {
+    QString html;
+    QString rows;
+    const auto end_rows = [&] {
+        if (!rows.isEmpty())
+            html += "<table width=100% cellspacing=0 cellpadding=3>" + std::exchange(rows, {}) + "</table>";
+    };
+    for (std::size_t i = 0; i < (&blocks == &blocks_ ? std::min(shown_count_, blocks.size()) : blocks.size()); ++i) {
+        const Block& block = blocks[i];
+        if (block.kind == Block::Kind::card || block.kind == Block::Kind::table) {
+            end_rows();
+            html += block.kind == Block::Kind::card ? card_html(block) : table_html(block);
+        } else {
+            rows += block.kind == Block::Kind::group ? fold_html(block) : row_html(block);
+        }
+    }
+    end_rows();
+    return html;
+}
+
+QString DocumentView::row_html(const Block& block) {
+    const int label_width = fontMetrics().horizontalAdvance("Compute mode") + 22;
+    const QString text = line_html(block.line);
+    if (block.kind == Block::Kind::command) {
+        return "<tr>" + label_cell(block, "right", label_width) +
+               "<td bgcolor=" + QApplication::palette().alternateBase().color().name() + ">" + text + " &nbsp; " +
+               action("copy", block, word("label.copy")) + "</td></tr>";
+    }
+    if (block.kind == Block::Kind::log_line) {
+        const QString background = block.status ? " bgcolor=" + Appearance::get().tint(*block.status).name() : "";
+        return "<tr" + background + ">" + label_cell(block, "right", label_width / 2) + "<td><a name=\"" +
+               qt(block.anchor) + "\"></a>" +
+               (block.status ? line_html({{"", Span::Style::plain, block.status}}) : "") + text + "</td></tr>";
+    }
+    return block.label.empty() ? "<tr><td colspan=2>" + text + "</td></tr>"
+                               : "<tr>" + label_cell(block, "left", label_width) + "<td>" + text + "</td></tr>";
+}
+
+QString DocumentView::fold_html(const Block& block) {
+    const bool open = block.open != toggled_.contains(&block);
+    const QString title = action("fold", block, (open ? "▾ " : "▸ ") + line_html(block.line));
+    return "<tr><td colspan=2>" + title +
+           (open ? "<div style=\"margin-left:16px\">" + blocks_html(block.children) + "</div>" : "") + "</td></tr>";
+}
+
+QString DocumentView::card_html(const Block& block) {
+    const Appearance& look = Appearance::get();
+    const QColor background = block.status ? look.tint(*block.status) : QApplication::palette().alternateBase().color();
+    const QString body = blocks_html(block.children);
+    return "<table width=100% cellspacing=0 cellpadding=7 border=1 style=\"margin-bottom:12px; "
+           "border-collapse:collapse; border-color:" +
+           look.line().name() + "\"><tr><td bgcolor=" + background.name() + "><a name=\"" + qt(block.anchor) +
+           "\"></a>" + line_html(block.line) + "</td></tr><tr><td>" + body + "</td></tr></table>";
+}
+
+QString DocumentView::table_html(const Block& block) const {
+    QString html =
+        "<table cellspacing=0 cellpadding=4 border=1 style=\"margin-top:4px; margin-bottom:8px; "
+        "border-collapse:collapse; border-color:" +
+        Appearance::get().line().name() + "\">";
+    for (const auto& row : block.rows) {
+        html += "<tr>";
+        for (const Line& cell : row)
+            html +=
+                "<td>" +
+                (&row == block.rows.data() ? coloured(line_html(cell), Appearance::get().faint()) : line_html(cell)) +
+                "</td>";
+        html += "</tr>";
+    }
+    return html + "</table>";
+}
+
+}  // namespace triage::ui

@@ -1,0 +1,128 @@
+#include "ui/job.h"
+
+#include "core/base/paths.h"
+#include "core/present/composer.h"
+#include "ui/appearance.h"
+
+namespace triage::ui {
+namespace {
+
+std::shared_ptr<Presentation> present(Report report, Language language) {
+    auto result = std::make_shared<Presentation>();
+    result->report = std::move(report);
+    localise(result->report, language);
+    result->document = make_document(result->report, language);
+    for (const FileReport& file : result->report.files)
+        result->trees.emplace_back(result->report, file);
+    return result;
+}
+
+std::vector<Block> changes_between(const Report& before, const Report& now, Language language) {
+    Report changes = compare(before, now);
+    localise(changes, language);
+    const Composer composer{changes, language};
+    std::vector<Block> blocks = differences_chapter(composer);
+    blocks.insert(blocks.begin(), Composer::paragraph({Composer::plain(changes.summary.text)}));
+    return blocks;
+}
+
+PresentationPtr failed(Failure failure) {
+    auto result = std::make_shared<Presentation>();
+    result->failure = std::move(failure);
+    result->document.status = Status::unknown;
+    return result;
+}
+
+}  // namespace
+
+Job::Job(Request request, QObject* parent) : QObject(parent), request_(std::move(request)) {
+    thread_.setMaxThreadCount(1);
+    connect(&Appearance::get(), &Appearance::changed, this, &Job::translate);
+    start(false);
+}
+
+Job::~Job() {
+    cancel();
+    thread_.waitForDone();
+}
+
+QString Job::title() const {
+    Strings names;
+    for (const std::string& path : request_.paths)
+        names.emplace_back(paths::name(path));
+    return word("title." + name_of(request_.kind), {{"subjects", join(names, ", ")}});
+}
+
+Stage Job::stage() const {
+    const std::lock_guard lock(stage_mutex_);
+    return stage_;
+}
+
+void Job::run(Request request) {
+    request_ = std::move(request);
+    start(false);
+}
+
+void Job::check_again() {
+    start(true);
+}
+
+void Job::cancel() {
+    if (progress_)
+        progress_->cancel();
+}
+
+void Job::start(bool afresh) {
+    cancel();
+    progress_ = std::make_shared<Progress>([this](const Stage& stage) {
+        const std::lock_guard lock(stage_mutex_);
+        stage_ = stage;
+    });
+    progress_->report("stage.reading");
+    running_ = true;
+    emit started();
+    thread_.start([this, afresh, request = request_, progress = progress_, before = result_,
+                   language = Appearance::get().language()] {
+        if (afresh)
+            session_ = std::make_unique<Session>();
+        PresentationPtr result;
+        try {
+            const auto fresh = present(session_->run(request, *progress), language);
+            if (afresh && before && !before->failure)
+                fresh->changes = changes_between(before->report, fresh->report, language);
+            result = fresh;
+        } catch (const Failure& failure) {
+            result = failed(failure);
+        } catch (const std::exception& error) {
+            result = failed(Failure("error.internal", {{"cause", error.what()}}));
+        }
+        QMetaObject::invokeMethod(this, [this, progress, result] {
+            if (progress != progress_)
+                return;
+            running_ = false;
+            publish(result);
+        });
+    });
+}
+
+void Job::translate() {
+    const Language language = Appearance::get().language();
+    if (running_ || !result_ || result_->failure || result_->document.language == language)
+        return;
+    ask(
+        this, [old = result_, language](Session&) { return PresentationPtr(present(old->report, language)); },
+        [this, old = result_](const PresentationPtr& translated) {
+            if (result_ == old)
+                publish(translated);
+        });
+}
+
+void Job::publish(const PresentationPtr& result) {
+    PresentationPtr old = std::exchange(result_, result);
+    emit finished();
+    // Freeing the report of a large environment takes long enough to be felt.
+    thread_.start([last_reference = std::move(old)] {});
+    translate();
+}
+
+}  // namespace triage::ui

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <QObject>
+#include <QPointer>
+#include <QThreadPool>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "core/engine/output.h"
+#include "core/engine/session.h"
+#include "core/present/tree_state.h"
+
+namespace triage::ui {
+
+/// A finished run, with all that is slow to derive from it. It never changes, so threads can share it.
+struct Presentation {
+    Report report;
+    Document document;
+    std::vector<TreeState> trees;  ///< Beside the report's files.
+    std::vector<Block> changes;    ///< Since the run before, after checking again.
+    std::optional<Failure> failure;
+};
+
+using PresentationPtr = std::shared_ptr<const Presentation>;
+
+/// One subject of the window: its request, and the thread that works on it.
+class Job : public QObject {
+    Q_OBJECT
+
+public:
+    explicit Job(Request request, QObject* parent = nullptr);
+    ~Job() override;
+
+    const Request& request() const { return request_; }
+    /// Null until the first run ends.
+    const PresentationPtr& result() const { return result_; }
+    bool running() const { return running_; }
+    QString title() const;
+    Stage stage() const;
+
+    /// Judges again, reusing what has been read. A newer run replaces one that is under way.
+    void run(Request request);
+    /// Reads everything anew, and notes what changed.
+    void check_again();
+    void cancel();
+
+    /// Runs `work` on the job's thread, then `done` with its result on this one, if `receiver` still lives.
+    template <class Work, class Done>
+    void ask(QObject* receiver, Work work, Done done) {
+        thread_.start([this, alive = QPointer(receiver), work, done] {
+            QMetaObject::invokeMethod(this, [alive, done, answer = work(*session_)]() mutable {
+                if (alive)
+                    done(std::move(answer));
+            });
+        });
+    }
+
+signals:
+    void started();
+    void finished();
+
+private:
+    void start(bool afresh);
+    void translate();
+    void publish(const PresentationPtr& result);
+
+    Request request_;
+    PresentationPtr result_;
+    bool running_ = false;
+    std::shared_ptr<Progress> progress_;
+    mutable std::mutex stage_mutex_;
+    Stage stage_;
+    std::unique_ptr<Session> session_ = std::make_unique<Session>();  ///< Used on the job's thread alone.
+    QThreadPool thread_;
+};
+
+}  // namespace triage::ui

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <QMainWindow>
+
+#include "ui/job.h"
+#include "ui/settings.h"
+
+class QListWidget;
+class QMenu;
+class QMimeData;
+class QSplitter;
+class QStackedWidget;
+
+namespace triage::ui {
+
+class SubjectView;
+
+/// The list of subjects beside the current one. The menus are in main_window_menus.cpp.
+class MainWindow : public QMainWindow {
+    Q_OBJECT
+
+public:
+    /// Starts inspecting this machine.
+    explicit MainWindow(QSettings& store);
+
+    SubjectView* open_path(const QString& path);
+    SubjectView* add_subject(Request request);
+    SubjectView* current() const;
+    /// Saves the current report; the name's ending picks the format.
+    void export_to(const QString& path);
+
+signals:
+    void exported(const QString& path);
+
+protected:
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+    void closeEvent(QCloseEvent* event) override;
+
+private:
+    QWidget* make_sidebar();
+    void take(const QMimeData& dropped);
+    void refresh_list();
+    void close_current();
+
+    void make_file_menu();
+    void make_view_menu();
+    void make_tools_menu();
+    template <class Slot>
+    QAction* add_action(QMenu* menu, const char* key, const QKeySequence& shortcut, Slot slot);
+    QMenu* add_menu(QMenu* parent, const char* key);
+    void fill_with_paths(QMenu* menu, const QStringList& paths);
+    void choose_files();
+    void choose_folder();
+    void choose_export(const QString& ending, const char* filter);
+    void choose_comparison();
+    void paste();
+
+    QSettings& store_;
+    Settings settings_;
+    QSplitter* splitter_;
+    QListWidget* list_;
+    QStackedWidget* views_;
+    QMenu* environments_ = nullptr;
+};
+
+}  // namespace triage::ui

@@ -1,0 +1,94 @@
+#include "ui/target_bar.h"
+
+#include <QComboBox>
+#include <QCompleter>
+#include <QFileDialog>
+#include <QHBoxLayout>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPushButton>
+#include <QTimer>
+
+#include "core/base/paths.h"
+#include "ui/appearance.h"
+#include "ui/dialogs.h"
+
+namespace triage::ui {
+
+TargetBar::TargetBar(Job& job, QWidget* parent)
+    : QWidget(parent),
+      job_(job),
+      gpu_(named(new QComboBox, "window.target")),
+      driver_(named(new QLineEdit, "window.driver")) {
+    gpu_->setEditable(true);
+    gpu_->setInsertPolicy(QComboBox::NoInsert);
+    gpu_->setMinimumContentsLength(22);
+    gpu_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    gpu_->completer()->setFilterMode(Qt::MatchContains);
+    gpu_->completer()->setCompletionMode(QCompleter::PopupCompletion);
+    driver_->setMaximumWidth(150);
+    keep_current(this, [this] { fill_choices(); });
+    // One key press can raise several of these signals, and must ask only once.
+    auto* settle = new QTimer(this);
+    settle->setSingleShot(true);
+    connect(settle, &QTimer::timeout, this, &TargetBar::choose);
+    connect(gpu_, &QComboBox::activated, settle, [settle] { settle->start(0); });
+    connect(gpu_->lineEdit(), &QLineEdit::returnPressed, settle, [settle] { settle->start(0); });
+    connect(driver_, &QLineEdit::editingFinished, this, &TargetBar::choose);
+
+    auto* layout = new QHBoxLayout(this);
+    layout->setContentsMargins({});
+    for (const auto& [key, field] :
+         {std::pair<const char*, QWidget*>("window.target", gpu_), {"window.driver", driver_}}) {
+        auto* label = worded(new QLabel, key);
+        label->setBuddy(field);
+        layout->addWidget(label);
+        layout->addWidget(field);
+    }
+    if (job.request().kind == ReportKind::check) {
+        auto* environment = named(worded(new QPushButton, "window.environment"), "window.environment");
+        connect(environment, &QPushButton::clicked, this, [this] {
+            edit_environment(this, job_.request(), [this](Request edited) { job_.run(std::move(edited)); });
+        });
+        layout->addWidget(environment);
+    }
+}
+
+void TargetBar::fill_choices() {
+    const Request& request = job_.request();
+    gpu_->clear();
+    if (request.kind == ReportKind::explain)
+        gpu_->addItem(word("window.as-in-log"));
+    gpu_->addItems({word("title.inspect"), word("window.saved-machine")});
+    for (const std::string& name : known_gpu_names())
+        gpu_->addItem(qt(name));
+    gpu_->setCurrentIndex(request.this_machine ? gpu_->findText(word("title.inspect")) : 0);
+    if (!request.gpus.empty() || !request.machines.empty())
+        gpu_->setEditText(qt(request.gpus.empty() ? paths::name(request.machines.front()) : join(request.gpus, ", ")));
+    driver_->setPlaceholderText(word("window.any-driver"));
+    driver_->setEnabled(!request.gpus.empty());
+}
+
+void TargetBar::choose() {
+    const Request& old = job_.request();
+    const QString text = gpu_->currentText().trimmed();
+    if (!old.machines.empty() && text == qt(paths::name(old.machines.front())))
+        return;
+    Request request = old;
+    request.gpus.clear();
+    request.machines.clear();
+    request.this_machine = request.kind == ReportKind::explain && text == word("title.inspect");
+    if (text == word("window.saved-machine")) {
+        const QString path = QFileDialog::getOpenFileName(this, text, {}, word("window.json-filter"));
+        request.machines = path.isEmpty() ? Strings() : Strings{path.toStdString()};
+    } else if (text != word("title.inspect") && text != word("window.as-in-log")) {
+        request.gpus = words(text.toStdString(), ",");
+    }
+    request.driver = request.gpus.empty() ? "" : driver_->text().trimmed().toStdString();
+    if (request.gpus != old.gpus || request.driver != old.driver || request.machines != old.machines ||
+        request.this_machine != old.this_machine)
+        job_.run(std::move(request));
+    fill_choices();
+}
+
+}  // namespace triage::ui

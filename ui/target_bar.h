@@ -1,0 +1,28 @@
+#pragma once
+
+#include <QWidget>
+
+#include "ui/job.h"
+
+class QComboBox;
+class QLineEdit;
+
+namespace triage::ui {
+
+/// Chooses the GPU, driver and environment that a subject is judged for.
+class TargetBar : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit TargetBar(Job& job, QWidget* parent = nullptr);
+
+private:
+    void fill_choices();
+    void choose();
+
+    Job& job_;
+    QComboBox* gpu_;
+    QLineEdit* driver_;
+};
+
+}  // namespace triage::ui
