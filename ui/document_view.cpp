@@ -182,10 +182,9 @@ QString DocumentView::card_html(const Block& block) {
     const Appearance& look = Appearance::get();
     const QColor background = block.status ? look.tint(*block.status) : QApplication::palette().alternateBase().color();
     const QString body = blocks_html(block.children);
-    return "<table width=100% cellspacing=0 cellpadding=7 border=1 style=\"margin-bottom:12px; "
-           "border-collapse:collapse; border-color:" +
-           look.line().name() + "\"><tr><td bgcolor=" + background.name() + "><a name=\"" + qt(block.anchor) +
-           "\"></a>" + line_html(block.line) + "</td></tr><tr><td>" + body + "</td></tr></table>";
+    return "<table width=100% cellspacing=0 cellpadding=7 style=\"margin-bottom:12px\"><tr><td bgcolor=" +
+           background.name() + "><a name=\"" + qt(block.anchor) + "\"></a>" + line_html(block.line) +
+           "</td></tr><tr><td>" + body + "</td></tr></table>";
 }
 
 QString DocumentView::table_html(const Block& block) const {

@@ -101,7 +101,8 @@ OpenClFacts survey_opencl(const ProbeRequest& work, const ProbeOptions& options,
         facts.drivers[i - 1].load_error =
             answer.library.missing_entry.empty() ? answer.library.load_error : answer.library.missing_entry + "?";
         // One driver may be registered under two names.
-        if (!answer.platforms.empty() && all_of(answer.platforms, [&covered](const std::string& name) { return has(covered, name); }))
+        if (!answer.platforms.empty() &&
+            all_of(answer.platforms, [&covered](const std::string& name) { return has(covered, name); }))
             results[i].answer = {};
         append(covered, answer.platforms);
     }

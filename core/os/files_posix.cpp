@@ -123,7 +123,7 @@ std::optional<std::vector<FolderEntry>> list_folder(const std::string& path) {
         if (name == "." || name == "..")
             continue;
         struct stat facts {};
-        facts.st_mode = DTTOIF(entry->d_type);
+        facts.st_mode = static_cast<mode_t>(DTTOIF(entry->d_type));
         if (entry->d_type == DT_UNKNOWN)
             ::fstatat(::dirfd(folder.get()), entry->d_name, &facts, AT_SYMLINK_NOFOLLOW);
         entries.push_back({std::string(name), kind_of(facts.st_mode)});

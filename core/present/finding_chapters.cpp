@@ -67,13 +67,16 @@ Block card_of(const Composer& c, const Finding& finding, std::size_t number) {
     Blocks& body = card.children;
     if (!finding.cause.empty())
         body.push_back(c.paragraph({c.plain(finding.cause)}, c.words("label.cause")));
+    Strings linked{""};
     for (const Evidence& evidence : finding.evidence) {
         if (evidence.message.text.empty())
             continue;
         body.push_back(c.paragraph({c.plain(evidence.message.text)},
                                    &evidence == finding.evidence.data() ? c.words("label.evidence") : " "));
-        if (const Span link = evidence_link(c, evidence); !link.link.empty())
+        if (const Span link = evidence_link(c, evidence); !has(linked, link.link)) {
             append(body.back().line, {c.plain(" "), link});
+            linked.push_back(link.link);
+        }
     }
     for (const Fix& fix : finding.fixes)
         add_fix(c, body, fix, &fix == finding.fixes.data() ? "label.fix" : "label.other-fix");

@@ -104,7 +104,7 @@ void add_evidence(Finding& finding, const LoadFault& fault) {
         add({"evidence.symbols", {{"symbols", shortlist(fault.symbols, 8)}}});
     if (finding.values.contains("introduced"))
         add({"evidence.introduced"});
-    for (std::size_t i = 0; i < std::min<std::size_t>(fault.copies.size(), 4); ++i) {
+    for (std::size_t i = 0; i < std::min<std::size_t>(fault.copies.size(), 2); ++i) {
         const Copy& copy = fault.copies[i];
         add(describe_copy(copy.suffices ? "evidence.good-copy" : "evidence.other-copy", copy.path, copy.version,
                           copy.origin, copy.rule));

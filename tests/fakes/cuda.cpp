@@ -17,20 +17,48 @@ FAKE cuInit(unsigned) {
     return fake_mode().starts_with("init=") ? std::atoi(fake_mode().data() + 5) : 0;
 }
 
-FAKE cuDriverGetVersion(int* version) { return answer(version, 11020); }
-FAKE cuDeviceGetCount(int* count) { return answer(count, 4); }
-FAKE cuDeviceGet(int* device, int index) { return answer(device, index); }
-FAKE cuDeviceGetName(char* name, int size, int) { return std::snprintf(name, static_cast<std::size_t>(size), "Tesla P40") < 0 ? 1 : 0; }
-FAKE cuDeviceTotalMem_v2(std::size_t* bytes, int) { return answer(bytes, 24ULL << 30); }
-FAKE cuDevicePrimaryCtxRetain(void**, int) { return fake_mode() == "full" ? 2 : 0; }
-FAKE cuDevicePrimaryCtxRelease(int) { return 0; }
-FAKE cuCtxSetCurrent(void*) { return 0; }
-FAKE cuCtxSynchronize() { return 0; }
-FAKE cuModuleUnload(void*) { return 0; }
-FAKE cuModuleGetFunction(void**, void*, const char*) { return 0; }
-FAKE cuMemAlloc_v2(void** address, std::size_t bytes) { return answer(address, std::calloc(bytes, 1)); }
-FAKE cuMemcpyHtoD_v2(void* to, const void* from, std::size_t bytes) { return std::memcpy(to, from, bytes) == to ? 0 : 1; }
-FAKE cuMemcpyDtoH_v2(void* to, const void* from, std::size_t bytes) { return cuMemcpyHtoD_v2(to, from, bytes); }
+FAKE cuDriverGetVersion(int* version) {
+    return answer(version, 11020);
+}
+FAKE cuDeviceGetCount(int* count) {
+    return answer(count, 4);
+}
+FAKE cuDeviceGet(int* device, int index) {
+    return answer(device, index);
+}
+FAKE cuDeviceGetName(char* name, int size, int) {
+    return std::snprintf(name, static_cast<std::size_t>(size), "Tesla P40") < 0 ? 1 : 0;
+}
+FAKE cuDeviceTotalMem_v2(std::size_t* bytes, int) {
+    return answer(bytes, 24ULL << 30);
+}
+FAKE cuDevicePrimaryCtxRetain(void**, int) {
+    return fake_mode() == "full" ? 2 : 0;
+}
+FAKE cuDevicePrimaryCtxRelease(int) {
+    return 0;
+}
+FAKE cuCtxSetCurrent(void*) {
+    return 0;
+}
+FAKE cuCtxSynchronize() {
+    return 0;
+}
+FAKE cuModuleUnload(void*) {
+    return 0;
+}
+FAKE cuModuleGetFunction(void**, void*, const char*) {
+    return 0;
+}
+FAKE cuMemAlloc_v2(void** address, std::size_t bytes) {
+    return answer(address, std::calloc(bytes, 1));
+}
+FAKE cuMemcpyHtoD_v2(void* to, const void* from, std::size_t bytes) {
+    return std::memcpy(to, from, bytes) == to ? 0 : 1;
+}
+FAKE cuMemcpyDtoH_v2(void* to, const void* from, std::size_t bytes) {
+    return cuMemcpyHtoD_v2(to, from, bytes);
+}
 
 FAKE cuMemFree_v2(void* address) {
     std::free(address);
@@ -48,11 +76,13 @@ FAKE cuModuleLoadData(void**, const char* image) {
     return fake_mode() == "accept-all" || (target != nullptr && std::atoi(target + 11) <= 61) ? 0 : 209;
 }
 
-FAKE cuLaunchKernel(void*, unsigned blocks, unsigned, unsigned, unsigned threads, unsigned, unsigned, unsigned, void*, void** arguments, void**) {
+FAKE cuLaunchKernel(void*, unsigned blocks, unsigned, unsigned, unsigned threads, unsigned, unsigned, unsigned, void*,
+                    void** arguments, void**) {
     if (fake_mode() == "crash")
         std::abort();
     std::uint32_t* out = *static_cast<std::uint32_t**>(arguments[0]);
     for (std::uint32_t i = 0; i < blocks * threads; ++i)
-        out[i] = i * 2654435761U + *static_cast<std::uint32_t*>(arguments[1]) + (fake_mode() == "wrong" && i == 700 ? 1 : 0);
+        out[i] =
+            i * 2654435761U + *static_cast<std::uint32_t*>(arguments[1]) + (fake_mode() == "wrong" && i == 700 ? 1 : 0);
     return 0;
 }

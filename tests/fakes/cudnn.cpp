@@ -32,17 +32,39 @@ int shape(Descriptor* descriptor, int layout, int type, const Descriptor& value)
 
 }  // namespace
 
-extern "C" std::size_t cudnnGetVersion() { return 8801; }
-extern "C" const char* cudnnGetErrorString(int code) { return code == 14 ? "CUDNN_STATUS_VERSION_MISMATCH" : "CUDNN_STATUS_NOT_SUPPORTED"; }
-FAKE cudnnCreate(void**) { return 0; }
-FAKE cudnnOpsInferVersionCheck() { return fake_mode() == "mixed" ? 14 : 0; }
-FAKE cudnnCreateTensorDescriptor(Descriptor** descriptor) { return create(descriptor); }
-FAKE cudnnCreateFilterDescriptor(Descriptor** descriptor) { return create(descriptor); }
-FAKE cudnnCreateConvolutionDescriptor(Descriptor** descriptor) { return create(descriptor); }
-FAKE cudnnCreateActivationDescriptor(Descriptor** descriptor) { return create(descriptor); }
-FAKE cudnnSetTensor4dDescriptor(Descriptor* d, int layout, int type, int n, int c, int h, int w) { return shape(d, layout, type, {n, c, h, w}); }
-FAKE cudnnSetFilter4dDescriptor(Descriptor* d, int type, int layout, int k, int c, int r, int s) { return shape(d, layout, type, {k, c, r, s}); }
-FAKE cudnnSetActivationDescriptor(Descriptor* d, int mode, int, double) { return answer(&d->mode, mode); }
+extern "C" std::size_t cudnnGetVersion() {
+    return 8801;
+}
+extern "C" const char* cudnnGetErrorString(int code) {
+    return code == 14 ? "CUDNN_STATUS_VERSION_MISMATCH" : "CUDNN_STATUS_NOT_SUPPORTED";
+}
+FAKE cudnnCreate(void**) {
+    return 0;
+}
+FAKE cudnnOpsInferVersionCheck() {
+    return fake_mode() == "mixed" ? 14 : 0;
+}
+FAKE cudnnCreateTensorDescriptor(Descriptor** descriptor) {
+    return create(descriptor);
+}
+FAKE cudnnCreateFilterDescriptor(Descriptor** descriptor) {
+    return create(descriptor);
+}
+FAKE cudnnCreateConvolutionDescriptor(Descriptor** descriptor) {
+    return create(descriptor);
+}
+FAKE cudnnCreateActivationDescriptor(Descriptor** descriptor) {
+    return create(descriptor);
+}
+FAKE cudnnSetTensor4dDescriptor(Descriptor* d, int layout, int type, int n, int c, int h, int w) {
+    return shape(d, layout, type, {n, c, h, w});
+}
+FAKE cudnnSetFilter4dDescriptor(Descriptor* d, int type, int layout, int k, int c, int r, int s) {
+    return shape(d, layout, type, {k, c, r, s});
+}
+FAKE cudnnSetActivationDescriptor(Descriptor* d, int mode, int, double) {
+    return answer(&d->mode, mode);
+}
 
 FAKE cudnnSetConvolution2dDescriptor(Descriptor* d, int padding, int, int stride, int, int dilation, int, int, int) {
     return stride == 1 && dilation == 1 ? answer(&d->padding, padding) : not_supported;
@@ -52,7 +74,8 @@ FAKE cudnnGetConvolutionForwardWorkspaceSize(void*, void*, void*, void*, void*, 
     return algorithm == 3 ? not_supported : answer(size, 0);
 }
 
-FAKE cudnnConvolutionForward(void*, void*, Descriptor* in, const float* x, Descriptor* taps, const float* w, Descriptor* conv, int, void*, std::size_t, void*, Descriptor* out, float* y) {
+FAKE cudnnConvolutionForward(void*, void*, Descriptor* in, const float* x, Descriptor* taps, const float* w,
+                             Descriptor* conv, int, void*, std::size_t, void*, Descriptor* out, float* y) {
     const int taps_each = taps->size() / taps->n;
     for (int i = 0; i < out->size(); ++i) {
         const int plane = i / (out->h * out->w);
@@ -61,7 +84,8 @@ FAKE cudnnConvolutionForward(void*, void*, Descriptor* in, const float* x, Descr
             const int row = i / out->w % out->h + t / taps->w % taps->h - conv->padding;
             const int column = i % out->w + t % taps->w - conv->padding;
             if (row >= 0 && row < in->h && column >= 0 && column < in->w)
-                y[i] += x[((plane / out->c * in->c + t / (taps->h * taps->w)) * in->h + row) * in->w + column] * w[plane % out->c * taps_each + t];
+                y[i] += x[((plane / out->c * in->c + t / (taps->h * taps->w)) * in->h + row) * in->w + column] *
+                        w[plane % out->c * taps_each + t];
         }
     }
     return 0;
@@ -79,8 +103,10 @@ FAKE cudnnActivationForward(void*, Descriptor* activation, void*, Descriptor* ou
     return 0;
 }
 
-FAKE cudnnConvolutionBiasActivationForward(void*, void*, Descriptor* in, const float* x, Descriptor* taps, const float* w, Descriptor* conv, int, void*, std::size_t,
-                                           void*, void*, void*, void*, const float* bias, Descriptor* activation, Descriptor* out, float* y) {
+FAKE cudnnConvolutionBiasActivationForward(void*, void*, Descriptor* in, const float* x, Descriptor* taps,
+                                           const float* w, Descriptor* conv, int, void*, std::size_t, void*, void*,
+                                           void*, void*, const float* bias, Descriptor* activation, Descriptor* out,
+                                           float* y) {
     if (activation->mode != 1 && activation->mode != 5)
         return not_supported;
     cudnnConvolutionForward(nullptr, nullptr, in, x, taps, w, conv, 0, nullptr, 0, nullptr, out, y);

@@ -18,7 +18,8 @@ public:
             text += "lib link/lib" + name(i) + ".so 'int " + name(i) + "() { return 0; }'\n";
         for (unsigned i = 0; i < count * 3; ++i) {
             if (chance(60))
-                text += object("lib d" + std::to_string(i % 3) + "/lib" + name(i / 3) + ".so", chance(92) ? name(i / 3) : "other", i / 3 + 1);
+                text += object("lib d" + std::to_string(i % 3) + "/lib" + name(i / 3) + ".so",
+                               chance(92) ? name(i / 3) : "other", i / 3 + 1);
         }
         return text + object("exe app", "main", 0);
     }
@@ -45,7 +46,8 @@ private:
             }
         }
         if (chance(70))
-            flags += std::string(chance(50) ? " -Wl,--enable-new-dtags" : " -Wl,--disable-new-dtags") + " -Wl,-rpath,'" + folders(function == "main" ? "$ORIGIN" : "$ORIGIN/..") + "'";
+            flags += std::string(chance(50) ? " -Wl,--enable-new-dtags" : " -Wl,--disable-new-dtags") +
+                     " -Wl,-rpath,'" + folders(function == "main" ? "$ORIGIN" : "$ORIGIN/..") + "'";
         return command + " 'int " + function + "() { " + calls + "return 0; }'" + flags + "\n";
     }
 
@@ -90,7 +92,8 @@ private slots:
             const Report report = check(scratch.path("app"), with_path(path));
             const bool starts = scratch.shell("LD_BIND_NOW=1 LD_LIBRARY_PATH=" + path + " ./app").status == 0;
             QVERIFY2(starts == (report.status != Status::error), std::to_string(seed).c_str());
-            if (const std::string listing = scratch.shell("LD_LIBRARY_PATH=" + path + " ldd ./app").output; !contains(listing, "not found"))
+            if (const std::string listing = scratch.shell("LD_LIBRARY_PATH=" + path + " ldd ./app").output;
+                !contains(listing, "not found"))
                 COMPARE_TEXT(listed_by_us(report.files.at(0)), listed_by_ldd(listing));
             outcomes.insert(starts);
         }
@@ -106,7 +109,8 @@ private slots:
             const Finished ldd = run_program("ldd", {"-r", path});
             if (ldd.status != 0 || contains(ldd.output, "not found") || contains(ldd.output + ldd.errors, "undefined"))
                 continue;
-            const Report report = session.run({.kind = ReportKind::check, .paths = {path}, .gpus = {"H100"}}, Progress());
+            const Report report =
+                session.run({.kind = ReportKind::check, .paths = {path}, .gpus = {"H100"}}, Progress());
             COMPARE_TEXT(path + listed_by_us(report.files.at(0)) + raised(report), path + listed_by_ldd(ldd.output));
             ++compared;
         }
@@ -124,13 +128,15 @@ private slots:
         QVERIFY(fix.simulated);
         const std::string before = "export LD_LIBRARY_PATH=" + quote_sh(path) + "\n";
         QCOMPARE(Scratch().shell(before + quote_sh(fixture_path("app/program"))).status, 127);
-        QCOMPARE(Scratch().shell(before + fix.commands.at(0).text + "\n" + quote_sh(fixture_path("app/program"))).status, 0);
+        QCOMPARE(
+            Scratch().shell(before + fix.commands.at(0).text + "\n" + quote_sh(fixture_path("app/program"))).status, 0);
     }
 
     void a_fix_that_would_lose_to_rpath_is_not_offered() {
         const Scratch scratch;
-        scratch.build("lib old/liba.so 'int g(){}'; lib new/liba.so 'int f(){return 0;}'\n"
-                      "exe bin/app 'int main(){return f();}' -Lnew -la -Wl,--disable-new-dtags,-rpath,$PWD/old");
+        scratch.build(
+            "lib old/liba.so 'int g(){}'; lib new/liba.so 'int f(){return 0;}'\n"
+            "exe bin/app 'int main(){return f();}' -Lnew -la -Wl,--disable-new-dtags,-rpath,$PWD/old");
         const Report report = check(scratch.path("bin/app"), with_path(scratch.path("new")));
         const std::string command = report.findings.at(0).fixes.at(0).commands.at(0).text;
         VERIFY_CONTAINS(command, "LD_PRELOAD");
@@ -139,11 +145,14 @@ private slots:
 
     void versions_data_and_weak_symbols() {
         const Scratch scratch;
-        scratch.build("echo 'V1{f;};' >1; echo 'V1{g;}; V2{f;};' >2\n"
-                      "lib old/liba.so 'int f(){}' -Wl,--version-script=1; lib new/liba.so 'int f(){} int g(){}' -Wl,--version-script=2\n"
-                      "exe app 'int main(){f();}' -Lnew -la\n"
-                      "lib old/libd.so ''; lib new/libd.so 'int data; int w(){}'; exe copies 'extern int data; int main(){return data;}' -Lnew -ld\n"
-                      "exe weak '__attribute__((weak)) int w(); int main(){return w && w();}' -Lnew -ld");
+        scratch.build(
+            "echo 'V1{f;};' >1; echo 'V1{g;}; V2{f;};' >2\n"
+            "lib old/liba.so 'int f(){}' -Wl,--version-script=1; lib new/liba.so 'int f(){} int g(){}' "
+            "-Wl,--version-script=2\n"
+            "exe app 'int main(){f();}' -Lnew -la\n"
+            "lib old/libd.so ''; lib new/libd.so 'int data; int w(){}'; exe copies 'extern int data; int main(){return "
+            "data;}' -Lnew -ld\n"
+            "exe weak '__attribute__((weak)) int w(); int main(){return w && w();}' -Lnew -ld");
         const Request old = with_path(scratch.path("old"));
         COMPARE_TEXT(raised(check(scratch.path("app"), old)), "error loader.version-missing");
         COMPARE_TEXT(value(check(scratch.path("copies"), old), "symbol"), "data");
@@ -152,9 +161,13 @@ private slots:
 
     void other_classes_are_skipped_and_other_files_are_fatal() {
         const Scratch scratch;
-        scratch.build("lib good/liba.so 'int f(){}'; lib narrow/liba.so 'int f(){}' -m32 -nostdlib; exe app 'int main(){f();}' -Lgood -la");
+        scratch.build(
+            "lib good/liba.so 'int f(){}'; lib narrow/liba.so 'int f(){}' -m32 -nostdlib; exe app 'int main(){f();}' "
+            "-Lgood -la");
         scratch.write("text/liba.so", "version https://git-lfs.github.com/spec/v1\n");
-        const auto with = [&](const char* first, const char* second) { return raised(check(scratch.path("app"), with_path(scratch.path(first) + ":" + scratch.path(second)))); };
+        const auto with = [&](const char* first, const char* second) {
+            return raised(check(scratch.path("app"), with_path(scratch.path(first) + ":" + scratch.path(second))));
+        };
         COMPARE_TEXT(with("narrow", "good"), "");
         COMPARE_TEXT(with("narrow", "none"), "error loader.wrong-architecture");
         COMPARE_TEXT(with("text", "good"), "error loader.library-missing/unusable");
@@ -162,10 +175,13 @@ private slots:
 
     void hwcaps_tokens_and_preloads() {
         const Scratch scratch;
-        scratch.build("lib x86_64/liba.so 'int f(){}'; lib x86_64/glibc-hwcaps/x86-64-v2/liba.so 'int f(){}'; lib libp.so ''\n"
-                      "exe app 'int main(){f();}' -Lx86_64 -la -Wl,-rpath,'${ORIGIN}/x86_64'");
-        const Report report = check(scratch.path("app"), {.environment = {{"LD_PRELOAD", scratch.path("libp.so") + " absent.so"}}});
-        COMPARE_TEXT(listed_by_us(report.files.at(0)) + raised(report), listed_by_ldd(scratch.shell("LD_PRELOAD=$PWD/libp.so ldd ./app").output));
+        scratch.build(
+            "lib x86_64/liba.so 'int f(){}'; lib x86_64/glibc-hwcaps/x86-64-v2/liba.so 'int f(){}'; lib libp.so ''\n"
+            "exe app 'int main(){f();}' -Lx86_64 -la -Wl,-rpath,'${ORIGIN}/x86_64'");
+        const Report report =
+            check(scratch.path("app"), {.environment = {{"LD_PRELOAD", scratch.path("libp.so") + " absent.so"}}});
+        COMPARE_TEXT(listed_by_us(report.files.at(0)) + raised(report),
+                     listed_by_ldd(scratch.shell("LD_PRELOAD=$PWD/libp.so ldd ./app").output));
     }
 
     void a_plug_in_may_leave_symbols_to_its_host() {
@@ -177,9 +193,11 @@ private slots:
 
     void links_never_lead_out_of_a_root() {
         const Scratch scratch;
-        scratch.build("lib outside/liba.so ''; lib root/opt/libb.so.1 '' -nostdlib; mkdir -p root/usr/lib; cp root/opt/libb.so.1 .\n"
-                      "lib root/app/libapp.so '' -nostdlib -Loutside -la ./libb.so.1\n"
-                      "ln -s $PWD/outside/liba.so root/usr/lib; ln -s ../../outside root/lib; ln -s /opt/libb.so.1 root/usr/lib");
+        scratch.build(
+            "lib outside/liba.so ''; lib root/opt/libb.so.1 '' -nostdlib; mkdir -p root/usr/lib; cp root/opt/libb.so.1 "
+            ".\n"
+            "lib root/app/libapp.so '' -nostdlib -Loutside -la ./libb.so.1\n"
+            "ln -s $PWD/outside/liba.so root/usr/lib; ln -s ../../outside root/lib; ln -s /opt/libb.so.1 root/usr/lib");
         const Report report = check(scratch.path("root/app/libapp.so"), {.root = scratch.path("root")});
         QCOMPARE(library_named(report, "liba.so").status, LibraryStatus::missing);
         COMPARE_TEXT(library_named(report, "libb.so.1").path.value_or(""), scratch.path("root/opt/libb.so.1"));
@@ -188,17 +206,21 @@ private slots:
     void musl_inherits_runpath() {
         SKIP_WITHOUT("musl-gcc")
         const Scratch scratch;
-        scratch.build("CC=musl-gcc; lib l/libb.so 'int b(){return 0;}'; lib l/liba.so 'int a(){return b();}' -Ll -lb\n"
-                      "exe app 'int main(){return a();}' -Ll -la -Wl,--enable-new-dtags,-rpath,'$ORIGIN/l',-rpath-link,l; ./app");
+        scratch.build(
+            "CC=musl-gcc; lib l/libb.so 'int b(){return 0;}'; lib l/liba.so 'int a(){return b();}' -Ll -lb\n"
+            "exe app 'int main(){return a();}' -Ll -la -Wl,--enable-new-dtags,-rpath,'$ORIGIN/l',-rpath-link,l; ./app");
         const Report report = check(scratch.path("app"));
         COMPARE_TEXT(raised(report) + library_named(report, "libb.so").path.value_or(""), scratch.path("l/libb.so"));
     }
 
     void the_stub_and_mixed_cudnn_parts_are_flagged() {
         const Scratch scratch;
-        scratch.build("lib stubs/libcuda.so.1 'int cuInit(){return 34;}'; exe app 'int main(){cuInit();}' stubs/libcuda.so.1\n"
-                      "part() { lib $1/$2.so.9 '' -Wl,--enable-new-dtags,-rpath,'$ORIGIN'; mv $1/$2.so.9 $1/$2.so.$3; ln -s $2.so.$3 $1/$2.so.9; }\n"
-                      "for p in '' _graph _ops _cnn _adv; do part wheel libcudnn$p 9.19.0; done; part system libcudnn_ops 9.14.0");
+        scratch.build(
+            "lib stubs/libcuda.so.1 'int cuInit(){return 34;}'; exe app 'int main(){cuInit();}' stubs/libcuda.so.1\n"
+            "part() { lib $1/$2.so.9 '' -Wl,--enable-new-dtags,-rpath,'$ORIGIN'; mv $1/$2.so.9 $1/$2.so.$3; ln -s "
+            "$2.so.$3 $1/$2.so.9; }\n"
+            "for p in '' _graph _ops _cnn _adv; do part wheel libcudnn$p 9.19.0; done; part system libcudnn_ops "
+            "9.14.0");
         COMPARE_TEXT(raised(check(scratch.path("app"), with_path(scratch.path("stubs")))), "error cuda.no-driver/stub");
         COMPARE_TEXT(raised(check(scratch.path("app"), with_path(""))), "");
         COMPARE_TEXT(raised(check(scratch.path("wheel/libcudnn.so.9"), with_path(""))), "");

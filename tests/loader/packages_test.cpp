@@ -11,11 +11,16 @@ void make_environment(const Scratch& scratch) {
     scratch.write("venv/pyvenv.cfg", "version = 3.8.10\n");
     scratch.write(site + "/torch-1.9.0+cu102.dist-info/METADATA", "Name: torch\n");
     scratch.write(site + "/vision-0.1.dist-info/METADATA", "Name: vision\nRequires-Dist: torch (==1.9.0)\n");
-    scratch.build("cd " + site + "; origin='-Wl,-rpath,$ORIGIN'\nlib torch/lib/libcudart-0123abcd.so.10.2 ''; lib torch/lib/libc10.so 'int _ZN3c103oldEv(){}'\n"
+    scratch.build("cd " + site +
+                  "; origin='-Wl,-rpath,$ORIGIN'\nlib torch/lib/libcudart-0123abcd.so.10.2 ''; lib torch/lib/libc10.so "
+                  "'int _ZN3c103oldEv(){}'\n"
                   "lib torch/lib/libtorch_cuda.so '' torch/lib/libcudart* $origin\n"
-                  "objcopy --add-section .nv_fatbin=" + quote_sh(source_path("data/driver/cu12.0-sm_50+sm_60+sm_70+sm_75.fatbin")) + " torch/lib/libtorch_cuda.so\n"
+                  "objcopy --add-section .nv_fatbin=" +
+                  quote_sh(source_path("data/driver/cu12.0-sm_50+sm_60+sm_70+sm_75.fatbin")) +
+                  " torch/lib/libtorch_cuda.so\n"
                   "lib torch/lib/libtorch_python.so '' -Ltorch/lib -ltorch_cuda -lc10 $origin\n"
-                  "lib torch/_C.cpython-38-x86_64-linux-gnu.so 'int PyInit__C(){PyModule_Create2();}' -Ltorch/lib -ltorch_python $origin/lib\n"
+                  "lib torch/_C.cpython-38-x86_64-linux-gnu.so 'int PyInit__C(){PyModule_Create2();}' -Ltorch/lib "
+                  "-ltorch_python $origin/lib\n"
                   "lib vision/_C.so 'int PyInit__C(){_ZN3c103oldEv();}' -Ltorch/lib -lc10");
 }
 
@@ -52,7 +57,8 @@ private slots:
         scratch.write(site + "/torch-2.4.1+cpu.dist-info/METADATA", "");
         scratch.build("lib " + site + "/torch/lib/libtorch_cpu.so ''");
         COMPARE_TEXT(raised(check(scratch.path("venv"), {.gpus = {"T4"}})), "warning python.cpu-only-build");
-        scratch.build("lib a/b/libcublas.so.11 ''; lib " + site + "/nvidia/cublas/lib/libcublas.so.12 ''; lib " + site + "/infer/m.abi3.so '' a/b/libcublas.so.11");
+        scratch.build("lib a/b/libcublas.so.11 ''; lib " + site + "/nvidia/cublas/lib/libcublas.so.12 ''; lib " + site +
+                      "/infer/m.abi3.so '' a/b/libcublas.so.11");
         const Report report = check(scratch.path("venv"), {.gpus = {"T4"}});
         COMPARE_TEXT(value(report, "library"), "libcublas.so.11");
         COMPARE_TEXT(report.findings[0].fixes.at(0).commands.at(0).text, "python -m pip install nvidia-cublas-cu11");
@@ -62,9 +68,11 @@ private slots:
         SKIP_WITHOUT("zip")
         const Scratch scratch;
         make_environment(scratch);
-        scratch.build("top=$PWD; mkdir tmp; cd " + site + "; zip -qr $top/t.whl torch*; zip -qr $top/v.whl vision*\n"
+        scratch.build("top=$PWD; mkdir tmp; cd " + site +
+                      "; zip -qr $top/t.whl torch*; zip -qr $top/v.whl vision*\n"
                       "for z in gz xz bz2 zst; do tar -caf $top/t.tar.$z torch*; done; cd $top\n"
-                      "cp t.tar.zst pkg-t.tar.zst; zip -q0 t.conda pkg-t.tar.zst; echo 2.0 >debian-binary; cp t.tar.xz data.tar.xz; ar rc t.deb debian-binary data.tar.xz");
+                      "cp t.tar.zst pkg-t.tar.zst; zip -q0 t.conda pkg-t.tar.zst; echo 2.0 >debian-binary; cp t.tar.xz "
+                      "data.tar.xz; ar rc t.deb debian-binary data.tar.xz");
         const ScopedVariable temporary("TMPDIR", scratch.path("tmp"));
         for (const char* name : {"t.whl", "t.tar.gz", "t.tar.xz", "t.tar.bz2", "t.tar.zst", "t.conda", "t.deb"}) {
             const Report report = check(scratch.path(name), {.gpus = {"4090"}});
@@ -79,18 +87,23 @@ private slots:
 
     void members_stay_inside_and_bombs_are_refused() {
         const Scratch scratch;
-        scratch.build("mkdir tmp outside; lib a.so ''; ln -s $PWD/outside out; tar -cf t.tar a.so out\n"
-                      "for name in ../../outside/b.so $PWD/outside/c.so out/d.so; do tar -rPf t.tar --transform \"s,a.so,$name,\" a.so; done\n"
-                      "truncate -s 80G huge.so; tar -cSzf bomb.tar.gz huge.so");
+        scratch.build(
+            "mkdir tmp outside; lib a.so ''; ln -s $PWD/outside out; tar -cf t.tar a.so out\n"
+            "for name in ../../outside/b.so $PWD/outside/c.so out/d.so; do tar -rPf t.tar --transform "
+            "\"s,a.so,$name,\" a.so; done\n"
+            "truncate -s 80G huge.so; tar -cSzf bomb.tar.gz huge.so");
         const ScopedVariable temporary("TMPDIR", scratch.path("tmp"));
         QVERIFY(!check(scratch.path("t.tar")).files.empty());
         QVERIFY(os::list_folder(scratch.path("outside")).value().empty());
-        COMPARE_TEXT(refusal({.kind = ReportKind::check, .paths = {scratch.path("bomb.tar.gz")}}), "error.archive-too-large");
+        COMPARE_TEXT(refusal({.kind = ReportKind::check, .paths = {scratch.path("bomb.tar.gz")}}),
+                     "error.archive-too-large");
     }
 
     void packed_and_damaged_files_are_never_called_fine() {
         const Scratch scratch;
-        scratch.build("exe packed 'int main(){}'; printf 'MEI\\014\\013\\012\\013\\016' >>packed; lib app/good.so ''; head -c 2000 app/good.so >app/cut.so; ln -s . app/loop; mkfifo app/pipe.so");
+        scratch.build(
+            "exe packed 'int main(){}'; printf 'MEI\\014\\013\\012\\013\\016' >>packed; lib app/good.so ''; head -c "
+            "2000 app/good.so >app/cut.so; ln -s . app/loop; mkfifo app/pipe.so");
         const Report packed = check(scratch.path("packed"), {.gpus = {"T4"}});
         COMPARE_TEXT(verdicts(packed) + " " + packed.findings.at(0).id, "unknown file.packed");
         const Report folder = check(scratch.path("app"));

@@ -8,13 +8,15 @@
 namespace triage::test {
 namespace {
 
-const std::string mingw = "CC=x86_64-w64-mingw32-gcc; LINK=; dll() { out=$1; code=$2; shift 2; exe \"$out\" \"$code\" -shared \"$@\"; }\n"
-                          "embed() { printf '1 24 \"%s\"' \"$1\" | x86_64-w64-mingw32-windres -o \"$1.o\"; }\n";
+const std::string mingw =
+    "CC=x86_64-w64-mingw32-gcc; LINK=; dll() { out=$1; code=$2; shift 2; exe \"$out\" \"$code\" -shared \"$@\"; }\n"
+    "embed() { printf '1 24 \"%s\"' \"$1\" | x86_64-w64-mingw32-windres -o \"$1.o\"; }\n";
 const std::string wine_dlls = "/usr/lib/x86_64-linux-gnu/wine/x86_64-windows";
 
 std::string manifest_needing(const std::string& identity) {
-    return "<assembly xmlns='urn:schemas-microsoft-com:asm.v1' manifestVersion='1.0'><dependency><dependentAssembly><assemblyIdentity type='win32' " + identity +
-           " processorArchitecture='amd64'/></dependentAssembly></dependency></assembly>";
+    return "<assembly xmlns='urn:schemas-microsoft-com:asm.v1' "
+           "manifestVersion='1.0'><dependency><dependentAssembly><assemblyIdentity type='win32' " +
+           identity + " processorArchitecture='amd64'/></dependentAssembly></dependency></assembly>";
 }
 
 /// A Wine prefix that is made once, and whose drive C: serves as the root.
@@ -25,15 +27,21 @@ public:
         return wine;
     }
 
-    int run(const std::string& program, const std::string& path = {}) const { return shell("WINEPATH=" + quote_sh(path) + " wine " + quote_sh(program)); }
+    int run(const std::string& program, const std::string& path = {}) const {
+        return shell("WINEPATH=" + quote_sh(path) + " wine " + quote_sh(program));
+    }
     std::string drive() const { return scratch_.path("prefix/drive_c"); }
 
 private:
     Wine() { shell("wineboot -i"); }
 
     int shell(const std::string& command) const {
-        return scratch_.shell("export WINEPREFIX=$PWD/prefix WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winedbg.exe=d' DISPLAY=\n" + command +
-                              " >/dev/null 2>&1 && status=0 || status=$?; exit $status").status;
+        return scratch_
+            .shell(
+                "export WINEPREFIX=$PWD/prefix WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winedbg.exe=d' "
+                "DISPLAY=\n" +
+                command + " >/dev/null 2>&1 && status=0 || status=$?; exit $status")
+            .status;
     }
 
     Scratch scratch_;
@@ -54,7 +62,8 @@ private slots:
         std::string script = mingw + "cd " + wine.drive() + "\n";
         for (std::size_t i = 0; i < places.size(); ++i)
             script += "dll " + places[i] + "/RIVAL.dll 'int f(){return " + std::to_string(10 + i) + ";}'\n";
-        Scratch().build(script + "dll link/rival.dll 'int f(){}'; exe app/a.exe 'int main(){return f();}' link/rival.dll");
+        Scratch().build(script +
+                        "dll link/rival.dll 'int f(){}'; exe app/a.exe 'int main(){return f();}' link/rival.dll");
         const Request request{.root = wine.drive(), .environment = {{"Path", R"(C:\FIRST;C:\second\)"}}};
         for (std::size_t i = 0; i < places.size(); ++i) {
             const Report report = check(wine.drive() + "/app/a.exe", request);
@@ -69,9 +78,13 @@ private slots:
     void a_stale_runtime_gets_a_fix_that_works_under_wine() {
         SKIP_WITHOUT("wine")
         const Wine& wine = Wine::get();
-        Scratch().build(mingw + "cd " + wine.drive() + "\ndll old/cudart64_110.dll 'int cudaMalloc(){}'; dll new/cudart64_110.dll 'int cudaMallocAsync(){return 7;}'\n"
+        Scratch().build(mingw + "cd " + wine.drive() +
+                        "\ndll old/cudart64_110.dll 'int cudaMalloc(){}'; dll new/cudart64_110.dll 'int "
+                        "cudaMallocAsync(){return 7;}'\n"
                         "exe yolo/yolo.exe 'int main(){return cudaMallocAsync();}' new/cudart64_110.dll");
-        const Report report = check(wine.drive() + "/yolo/yolo.exe", {.gpus = {"4090"}, .root = wine.drive(), .environment = {{"PATH", R"(C:\old;C:\new)"}}});
+        const Report report =
+            check(wine.drive() + "/yolo/yolo.exe",
+                  {.gpus = {"4090"}, .root = wine.drive(), .environment = {{"PATH", R"(C:\old;C:\new)"}}});
         COMPARE_TEXT(raised(report) + " " + value(report, "introduced"), "error loader.symbol-missing 11.2");
         COMPARE_TEXT(value(report, "better_path"), wine.drive() + "/new/cudart64_110.dll");
         const Fix& fix = report.findings.front().fixes.at(0);
@@ -84,15 +97,23 @@ private slots:
         SKIP_WITHOUT("wine")
         const Scratch scratch;
         scratch.write("m", manifest_needing("name='Parts' version='1.0.0.0'"));
-        scratch.write("Parts/Parts.manifest", "<assembly xmlns='urn:schemas-microsoft-com:asm.v1' manifestVersion='1.0'><assemblyIdentity type='win32' name='Parts' "
-                                              "version='1.0.0.0' processorArchitecture='amd64'/><file name='front.dll'/></assembly>");
-        scratch.build(mingw + "embed m; printf 'EXPORTS\\nf = back.g\\nn @5 NONAME' >front.def; printf 'LIBRARY api-ms-win-core-synch-l1-2-0.dll\\nEXPORTS\\nSleep' >set.def\n"
-                      "x86_64-w64-mingw32-dlltool -d set.def -l set.a; dll back.dll 'int g(){return 3;}'; dll Parts/front.dll 'int n(){return 4;}' front.def -Wl,--out-implib,front.a\n"
+        scratch.write("Parts/Parts.manifest",
+                      "<assembly xmlns='urn:schemas-microsoft-com:asm.v1' manifestVersion='1.0'><assemblyIdentity "
+                      "type='win32' name='Parts' "
+                      "version='1.0.0.0' processorArchitecture='amd64'/><file name='front.dll'/></assembly>");
+        scratch.build(mingw +
+                      "embed m; printf 'EXPORTS\\nf = back.g\\nn @5 NONAME' >front.def; printf 'LIBRARY "
+                      "api-ms-win-core-synch-l1-2-0.dll\\nEXPORTS\\nSleep' >set.def\n"
+                      "x86_64-w64-mingw32-dlltool -d set.def -l set.a; dll back.dll 'int g(){return 3;}'; dll "
+                      "Parts/front.dll 'int n(){return 4;}' front.def -Wl,--out-implib,front.a\n"
                       "exe a.exe 'int main(){Sleep(0); return f() + n();}' front.a set.a m.o");
         const Request request{.root = Wine::get().drive()};
         const Report report = check(scratch.path("a.exe"), request);
-        COMPARE_TEXT(raised(report) + library_named(report, "front.dll").path.value_or(""), scratch.path("Parts/front.dll"));
-        QVERIFY(all_of(report.files[0].libraries, [](const Library& library) { return library.status == LibraryStatus::found && !library.name.starts_with("api-"); }));
+        COMPARE_TEXT(raised(report) + library_named(report, "front.dll").path.value_or(""),
+                     scratch.path("Parts/front.dll"));
+        QVERIFY(all_of(report.files[0].libraries, [](const Library& library) {
+            return library.status == LibraryStatus::found && !library.name.starts_with("api-");
+        }));
         QCOMPARE(Wine::get().run(scratch.path("a.exe")), 7);
 
         scratch.build(mingw + "dll back.dll 'int h(){}'");
@@ -105,44 +126,62 @@ private slots:
 
     void without_a_windows_tree_its_dlls_are_assumed() {
         const Scratch scratch;
-        scratch.build(mingw + "for d in vcruntime140 nvcuda api-ms-win-crt-heap-l1-1-0; do dll link/$d.dll \"int ${d%%-*}(){}\"; done\n"
-                      "exe a.exe 'int main(){vcruntime140(); nvcuda(); api();}' link/*.dll; dll kernel32.dll 'int decoy(){}'");
+        scratch.build(
+            mingw +
+            "for d in vcruntime140 nvcuda api-ms-win-crt-heap-l1-1-0; do dll link/$d.dll \"int ${d%%-*}(){}\"; done\n"
+            "exe a.exe 'int main(){vcruntime140(); nvcuda(); api();}' link/*.dll; dll kernel32.dll 'int decoy(){}'");
         const Report report = check(scratch.path("a.exe"));
         COMPARE_TEXT(raised(report), "");
-        for (const auto& [name, supplier] : Values{{"kernel32.dll", "windows"}, {"api-ms-win-crt-heap-l1-1-0.dll", "windows"}, {"vcruntime140.dll", "redistributable"}, {"nvcuda.dll", "driver"}})
+        for (const auto& [name, supplier] : Values{{"kernel32.dll", "windows"},
+                                                   {"api-ms-win-crt-heap-l1-1-0.dll", "windows"},
+                                                   {"vcruntime140.dll", "redistributable"},
+                                                   {"nvcuda.dll", "driver"}})
             COMPARE_TEXT(name_of(library_named(report, name).supplier), supplier);
     }
 
     void wow64_and_machine_types() {
         SKIP_WITHOUT("i686-w64-mingw32-gcc")
         const Scratch scratch;
-        scratch.build(mingw + "dll Windows/System32/a.dll 'int f(){}'; dll wide/b.dll 'int g(){}'; CC=i686-w64-mingw32-gcc\n"
-                      "dll Windows/SysWOW64/a.dll 'int f(){}'; dll link/deep/b.dll 'int g(){}'; exe app/a.exe 'int main(){f(); g();}' Windows/SysWOW64/a.dll link/deep/b.dll");
-        const Report report = check(scratch.path("app/a.exe"), {.root = scratch.path(), .environment = {{"PATH", "C:\\wide"}}});
+        scratch.build(mingw +
+                      "dll Windows/System32/a.dll 'int f(){}'; dll wide/b.dll 'int g(){}'; CC=i686-w64-mingw32-gcc\n"
+                      "dll Windows/SysWOW64/a.dll 'int f(){}'; dll link/deep/b.dll 'int g(){}'; exe app/a.exe 'int "
+                      "main(){f(); g();}' Windows/SysWOW64/a.dll link/deep/b.dll");
+        const Report report =
+            check(scratch.path("app/a.exe"), {.root = scratch.path(), .environment = {{"PATH", "C:\\wide"}}});
         COMPARE_TEXT(library_named(report, "a.dll").path.value_or(""), scratch.path("Windows/SysWOW64/a.dll"));
         COMPARE_TEXT(raised(report) + " " + value(report, "library"), "error loader.wrong-architecture b.dll");
     }
 
     void local_folders_shared_assemblies_and_load_flags() {
         const Scratch scratch;
-        scratch.write("app/a.exe.manifest", manifest_needing("name='Vendor.Parts' version='2.0.0.0' publicKeyToken='abc'"));
-        scratch.build(mingw + "mkdir -p Windows/System32; for d in app app/a.exe.local Windows/WinSxS/amd64_vendor.parts_abc_2.0.5.0_none_1; do dll $d/b.dll 'int g(){}'; done\n"
+        scratch.write("app/a.exe.manifest",
+                      manifest_needing("name='Vendor.Parts' version='2.0.0.0' publicKeyToken='abc'"));
+        scratch.build(mingw +
+                      "mkdir -p Windows/System32; for d in app app/a.exe.local "
+                      "Windows/WinSxS/amd64_vendor.parts_abc_2.0.5.0_none_1; do dll $d/b.dll 'int g(){}'; done\n"
                       "exe app/a.exe 'int main(){g();}' app/b.dll\n"
-                      "exe app/strict.exe 'struct { int size; char gap[74]; short flags; char rest[32]; } _load_config_used = {112, {0}, 0x800}; int main(){g();}' app/b.dll");
-        const auto loaded = [&] { return library_named(check(scratch.path("app/a.exe"), {.root = scratch.path()}), "b.dll").path.value_or(""); };
+                      "exe app/strict.exe 'struct { int size; char gap[74]; short flags; char rest[32]; } "
+                      "_load_config_used = {112, {0}, 0x800}; int main(){g();}' app/b.dll");
+        const auto loaded = [&] {
+            return library_named(check(scratch.path("app/a.exe"), {.root = scratch.path()}), "b.dll").path.value_or("");
+        };
         VERIFY_CONTAINS(loaded(), "a.exe.local");
         scratch.build("rm -r app/a.exe.local");
         VERIFY_CONTAINS(loaded(), "WinSxS");
-        COMPARE_TEXT(raised(check(scratch.path("app/strict.exe"), {.root = scratch.path()})), "error loader.library-missing");
+        COMPARE_TEXT(raised(check(scratch.path("app/strict.exe"), {.root = scratch.path()})),
+                     "error loader.library-missing");
     }
 
     void a_delay_load_fails_late() {
         const Scratch scratch;
-        scratch.build(mingw + "printf 'LIBRARY late.dll\\nEXPORTS\\nf' >late.def; x86_64-w64-mingw32-dlltool -d late.def -y late.a\n"
-                      "x86_64-w64-mingw32-gcc -w -xc - -xnone late.a -o a.exe <<<'int main(int n){return n > 1 ? f() : 0;}'");
+        scratch.build(
+            mingw +
+            "printf 'LIBRARY late.dll\\nEXPORTS\\nf' >late.def; x86_64-w64-mingw32-dlltool -d late.def -y late.a\n"
+            "x86_64-w64-mingw32-gcc -w -xc - -xnone late.a -o a.exe <<<'int main(int n){return n > 1 ? f() : 0;}'");
         // GNU ld before 2.45 builds the table but does not enter it in the header.
         const std::string symbols = scratch.shell("x86_64-w64-mingw32-nm a.exe | grep DELAY_IMPORT_DESCRIPTOR").output;
-        const auto address = static_cast<std::uint32_t>(parse_integer("0x" + symbols.substr(0, 16)).value() - 0x140000000);
+        const auto address =
+            static_cast<std::uint32_t>(parse_integer("0x" + symbols.substr(0, 16)).value() - 0x140000000);
         std::string bytes = read_file(scratch.path("a.exe"));
         std::memcpy(&bytes.at(ByteView(bytes, "").u32(0x3C) + 24 + 112 + 13 * 8), &address, 4);
         const Report report = check(scratch.write("b.exe", bytes));
@@ -152,7 +191,9 @@ private slots:
 
     void python_modules_ignore_path_from_3_8() {
         const Scratch scratch;
-        scratch.build(mingw + "dll far/away/b.dll 'int g(){}'; for v in 37 311; do dll m/m.cp$v-win_amd64.pyd 'int f(){g();}' far/away/b.dll; done");
+        scratch.build(mingw +
+                      "dll far/away/b.dll 'int g(){}'; for v in 37 311; do dll m/m.cp$v-win_amd64.pyd 'int f(){g();}' "
+                      "far/away/b.dll; done");
         const Request request{.root = scratch.path(), .environment = {{"PATH", R"(C:\far\away)"}}};
         COMPARE_TEXT(raised(check(scratch.path("m/m.cp37-win_amd64.pyd"), request)), "");
         COMPARE_TEXT(raised(check(scratch.path("m/m.cp311-win_amd64.pyd"), request)), "error loader.library-missing");
@@ -169,10 +210,14 @@ private slots:
             std::set<std::string> exports;
             for (const std::string& line : words(before(after(dump, "[Ordinal/Name Pointer] Table\n"), "\n\n"), "\n"))
                 exports.insert(words(line).back());
-            QVERIFY(exports.size() == binary->pe->export_names.size() && all_of(exports, [&](const std::string& symbol) { return binary->pe->export_names.contains(symbol); }));
+            QVERIFY(
+                exports.size() == binary->pe->export_names.size() &&
+                all_of(exports, [&](const std::string& symbol) { return binary->pe->export_names.contains(symbol); }));
             for (const PeImport& import : binary->pe->imports) {
                 const Strings rows = words(before(after(dump, "DLL Name: " + import.dll + "\n"), "\n\n"), "\n");
-                QVERIFY(import.delayed || (rows.size() == import.symbols.size() + 1 && (import.symbols.back().starts_with('#') || contains(rows.back(), import.symbols.back()))));
+                QVERIFY(import.delayed ||
+                        (rows.size() == import.symbols.size() + 1 &&
+                         (import.symbols.back().starts_with('#') || contains(rows.back(), import.symbols.back()))));
             }
         }
     }

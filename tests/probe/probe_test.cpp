@@ -11,7 +11,8 @@ struct FakeMachine {
     explicit FakeMachine(const std::string& fake_mode) : mode("GPUTRIAGE_FAKE", fake_mode) {}
 
     ScopedVariable mode;
-    ScopedVariable path{os::is_windows ? "PATH" : "LD_LIBRARY_PATH", fixture_path("drivers") + (os::is_windows ? ";" : ":") + fixture_path("cudnn")};
+    ScopedVariable path{os::is_windows ? "PATH" : "LD_LIBRARY_PATH",
+                        fixture_path("drivers") + (os::is_windows ? ";" : ":") + fixture_path("cudnn")};
     ScopedVariable no_toolkit{os::is_windows ? "CUDA_PATH" : "PATH", "/absent"};
 };
 
@@ -20,16 +21,22 @@ Request with_fake_cudnn(ReportKind kind, const Convolution& setup = {}) {
 }
 
 std::ptrdiff_t cuda_devices(const Report& report, Outcome outcome) {
-    return std::count_if(report.devices.begin(), report.devices.end(), [outcome](const Device& device) { return device.api == Api::cuda && device.kernel.outcome == outcome; });
+    return std::count_if(report.devices.begin(), report.devices.end(), [outcome](const Device& device) {
+        return device.api == Api::cuda && device.kernel.outcome == outcome;
+    });
 }
 
 bool has_opencl(const Report& report) {
-    return any_of(report.devices, [](const Device& device) { return device.api == Api::opencl && device.kernel.outcome == Outcome::passed; });
+    return any_of(report.devices, [](const Device& device) {
+        return device.api == Api::opencl && device.kernel.outcome == Outcome::passed;
+    });
 }
 
 std::string tile_source(const char* size) {
-    return std::string("#define TILE ") + size + "\r\n__kernel void tile(__global float4* p) {\r\n__local float4 a[TILE][TILE];\r\n"
-           "a[get_local_id(0)][get_local_id(1)] = p[0]; barrier(CLK_LOCAL_MEM_FENCE); p[1] = a[(int)p[2].x][(int)p[2].y];\r\n}\r\n";
+    return std::string("#define TILE ") + size +
+           "\r\n__kernel void tile(__global float4* p) {\r\n__local float4 a[TILE][TILE];\r\n"
+           "a[get_local_id(0)][get_local_id(1)] = p[0]; barrier(CLK_LOCAL_MEM_FENCE); p[1] = "
+           "a[(int)p[2].x][(int)p[2].y];\r\n}\r\n";
 }
 
 }  // namespace
@@ -43,14 +50,22 @@ private slots:
         const Report report = run(with_fake_cudnn(ReportKind::inspect));
         COMPARE_TEXT(raised(report), "");
         QCOMPARE(cuda_devices(report, Outcome::passed), 4);
-        COMPARE_TEXT(report.targets.at(0).label() + " " + report.targets[0].driver + " " + report.machine.cudnn.library.version, "Tesla P40 (sm_61) 460.84 8.8.1");
-        QVERIFY(any_of(report.machine.cudnn.trials, [](const ConvolutionTrial& trial) { return trial.outcome == Outcome::refused; }));
+        COMPARE_TEXT(
+            report.targets.at(0).label() + " " + report.targets[0].driver + " " + report.machine.cudnn.library.version,
+            "Tesla P40 (sm_61) 460.84 8.8.1");
+        QVERIFY(any_of(report.machine.cudnn.trials,
+                       [](const ConvolutionTrial& trial) { return trial.outcome == Outcome::refused; }));
     }
 
     void each_failure_is_named() {
-        for (const auto& [mode, expected] : Values{{"init=34", "error cuda.no-driver/stub"}, {"init=803", "error cuda.driver-mismatch"},
-                 {"init=804", "error cuda.driver-mismatch/forward-compatibility"}, {"init=802", "error cuda.init-failed/fabric-manager"},
-                 {"init=100", "error cuda.no-device"}, {"init=999", "error cuda.init-failed"}, {"wrong", "error probe.wrong-result"}, {"full", "warning cuda.out-of-memory/full"}}) {
+        for (const auto& [mode, expected] : Values{{"init=34", "error cuda.no-driver/stub"},
+                                                   {"init=803", "error cuda.driver-mismatch"},
+                                                   {"init=804", "error cuda.driver-mismatch/forward-compatibility"},
+                                                   {"init=802", "error cuda.init-failed/fabric-manager"},
+                                                   {"init=100", "error cuda.no-device"},
+                                                   {"init=999", "error cuda.init-failed"},
+                                                   {"wrong", "error probe.wrong-result"},
+                                                   {"full", "warning cuda.out-of-memory/full"}}) {
             const FakeMachine fake(mode);
             COMPARE_TEXT(raised(run({.quick = true})), expected);
         }
@@ -69,7 +84,8 @@ private slots:
 
     void a_silent_driver_is_given_up_and_no_child_stays() {
         const FakeMachine fake("hang");
-        const Report report = check(source_path("data/driver/cu13.0-sm_90.fatbin"), {.timeout = std::chrono::seconds(3)});
+        const Report report =
+            check(source_path("data/driver/cu13.0-sm_90.fatbin"), {.timeout = std::chrono::seconds(3)});
         COMPARE_TEXT(raised(report) + " " + value(report, "step"), "warning probe.timed-out cuInit");
         QCOMPARE(report.findings[0].confidence, Confidence::suspected);
         for (const os::FolderEntry& task : os::list_folder("/proc/self/task").value_or(std::vector<os::FolderEntry>()))
@@ -92,13 +108,16 @@ private slots:
         const FakeMachine fake("");
         const Report report = run(with_fake_cudnn(ReportKind::conv, {.activation = "sigmoid"}));
         COMPARE_TEXT(raised(report), "error cudnn.not-supported/activation");
-        QVERIFY(any_of(report.machine.cudnn.trials, [](const ConvolutionTrial& trial) { return trial.setup.unfused && trial.outcome == Outcome::passed; }));
+        QVERIFY(any_of(report.machine.cudnn.trials, [](const ConvolutionTrial& trial) {
+            return trial.setup.unfused && trial.outcome == Outcome::passed;
+        }));
         COMPARE_TEXT(value(run(with_fake_cudnn(ReportKind::conv, {.layout = "nhwc"})), "blamed"), "layout");
         COMPARE_TEXT(refusal(with_fake_cudnn(ReportKind::conv, {.groups = 5})), "error.conv-groups");
     }
 
     void a_broken_cudnn_is_named() {
-        for (const auto& [mode, expected] : Values{{"mixed", "error cudnn.version-mismatch/parts"}, {"wrong-convolution", "error probe.wrong-result/cudnn"}}) {
+        for (const auto& [mode, expected] : Values{{"mixed", "error cudnn.version-mismatch/parts"},
+                                                   {"wrong-convolution", "error probe.wrong-result/cudnn"}}) {
             const FakeMachine fake(mode);
             COMPARE_TEXT(raised(run(with_fake_cudnn(ReportKind::conv))), expected);
         }
@@ -125,7 +144,10 @@ private slots:
         const std::string large = scratch.write("large.cl", tile_source("64"));
         const Report report = check(large, {.gpus = {"T4"}});
         COMPARE_TEXT(raised(report), "error opencl.local-memory-exceeded");
-        COMPARE_TEXT(join({value(report, "kernel"), value(report, "needed_bytes"), value(report, "limit_bytes"), value(report, "fitting_value")}, " "), "tile 65536 49152 32");
+        COMPARE_TEXT(join({value(report, "kernel"), value(report, "needed_bytes"), value(report, "limit_bytes"),
+                           value(report, "fitting_value")},
+                          " "),
+                     "tile 65536 49152 32");
         COMPARE_TEXT(raised(check(large, {.gpus = {"H100"}})), "warning opencl.local-memory-exceeded/above-reported");
         const std::string open = scratch.write("open.CL", tile_source("SIZE"));
         COMPARE_TEXT(raised(check(open, {.gpus = {"T4"}, .defines = {"SIZE=32"}})), "");
@@ -133,8 +155,12 @@ private slots:
     }
 
     void facts_from_a_real_gpu_are_judged_as_they_were() {
-        for (const auto& [name, expected] : Values{{"inspect", ""}, {"stub", "error cuda.no-driver/stub"}, {"compat", "error cuda.driver-mismatch/compat"},
-                 {"conv", "error cudnn.not-supported/activation"}, {"cudnn-system-ops", "error cudnn.version-mismatch/parts"}, {"cudnn-system-parts", "error cudnn.version-mismatch/parts"}}) {
+        for (const auto& [name, expected] : Values{{"inspect", ""},
+                                                   {"stub", "error cuda.no-driver/stub"},
+                                                   {"compat", "error cuda.driver-mismatch/compat"},
+                                                   {"conv", "error cudnn.not-supported/activation"},
+                                                   {"cudnn-system-ops", "error cudnn.version-mismatch/parts"},
+                                                   {"cudnn-system-parts", "error cudnn.version-mismatch/parts"}}) {
             Report report = load_report(source_path("data/reports/1/" + name + ".json"));
             judge(report);
             COMPARE_TEXT(raised(report), expected);
@@ -152,7 +178,8 @@ private slots:
                  {{.container = true, .cards = {card}, .cuda = absent}, "error cuda.no-driver/container"},
                  {{.wsl = true, .cards = {card}, .cuda = absent}, "error cuda.no-driver/wsl"},
                  {{.cards = {card}, .cuda = blind}, "error cuda.no-driver/module"},
-                 {{.kernel_module = "550.54", .device_nodes = DeviceNodes::denied, .cuda = blind}, "error cuda.no-device/permissions"}}) {
+                 {{.kernel_module = "550.54", .device_nodes = DeviceNodes::denied, .cuda = blind},
+                  "error cuda.no-device/permissions"}}) {
             Report report{.machine = machine};
             report.machine.probes = {{.name = "CUDA"}};
             judge(report);

@@ -31,14 +31,16 @@ bool add_test_class(const char* name, const std::function<QObject*()>& make) {
 
 int run_test_classes(int count, char** values) {
     os::prepare_process();
-    for (const char* name : {"LD_LIBRARY_PATH", "LD_PRELOAD", "CUDA_VISIBLE_DEVICES", "CUDA_FORCE_PTX_JIT", "CUDA_DISABLE_PTX_JIT", "LANGUAGE"})
+    for (const char* name : {"LD_LIBRARY_PATH", "LD_PRELOAD", "CUDA_VISIBLE_DEVICES", "CUDA_FORCE_PTX_JIT",
+                             "CUDA_DISABLE_PTX_JIT", "LANGUAGE"})
         qunsetenv(name);
     qputenv("LC_ALL", "C.UTF-8");
     const bool one_class = count > 1 && test_classes().contains(values[1]);
     int failures = 0;
     for (const auto& [name, make] : test_classes()) {
         if (!one_class || name == values[1])
-            failures += QTest::qExec(std::unique_ptr<QObject>(make()).get(), one_class ? count - 1 : count, one_class ? values + 1 : values);
+            failures += QTest::qExec(std::unique_ptr<QObject>(make()).get(), one_class ? count - 1 : count,
+                                     one_class ? values + 1 : values);
     }
     return failures == 0 ? 0 : 1;
 }
@@ -66,7 +68,8 @@ bool has_program(const char* name) {
     return !os::is_windows && !QStandardPaths::findExecutable(name).isEmpty();
 }
 
-Finished run_program(const std::string& program, const Strings& arguments, const Values& environment, const std::string& input) {
+Finished run_program(const std::string& program, const Strings& arguments, const Values& environment,
+                     const std::string& input) {
     QProcessEnvironment variables = QProcessEnvironment::systemEnvironment();
     for (const auto& [name, text] : environment)
         variables.insert(qt(name), qt(text));
@@ -79,7 +82,8 @@ Finished run_program(const std::string& program, const Strings& arguments, const
     process.write(QByteArray::fromStdString(input));
     process.closeWriteChannel();
     const bool exited = process.waitForFinished(280'000) && process.exitStatus() == QProcess::NormalExit;
-    return {exited ? process.exitCode() : -1, process.readAllStandardOutput().toStdString(), process.readAllStandardError().toStdString()};
+    return {exited ? process.exitCode() : -1, process.readAllStandardOutput().toStdString(),
+            process.readAllStandardError().toStdString()};
 }
 
 Finished run_gputriage(const Strings& arguments, const Values& environment, const std::string& input) {
@@ -147,7 +151,8 @@ std::string refusal(const Request& request) {
         run(request);
         return {};
     } catch (const Failure& failure) {
-        return say(Language::english, failure.key(), failure.values()).empty() ? "no sentence for " + failure.key() : failure.key();
+        return say(Language::english, failure.key(), failure.values()).empty() ? "no sentence for " + failure.key()
+                                                                               : failure.key();
     }
 }
 
@@ -155,7 +160,8 @@ std::string raised(const Report& report) {
     Strings found;
     for (const Finding& finding : report.findings) {
         if (finding.severity != Severity::info)
-            found.push_back(name_of(finding.severity) + " " + kind_of(finding) + (finding.title == finding.id ? " (no title)" : ""));
+            found.push_back(name_of(finding.severity) + " " + kind_of(finding) +
+                            (finding.title == finding.id ? " (no title)" : ""));
     }
     return join(found, ", ");
 }
@@ -166,7 +172,9 @@ std::string value(const Report& report, const char* name) {
 
 const Library& library_named(const Report& report, const std::string& name) {
     static const Library absent{.path = "(not in the tree)"};
-    const Library* found = find_first(report.files.at(0).libraries, [&name](const Library& library) { return equal_ignoring_case(library.name, name); });
+    const Library* found = find_first(report.files.at(0).libraries, [&name](const Library& library) {
+        return equal_ignoring_case(library.name, name);
+    });
     return found != nullptr ? *found : absent;
 }
 

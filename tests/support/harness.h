@@ -10,10 +10,11 @@
 #include "core/engine/session.h"
 
 /// Adds a test class to its executable. CTest runs each class by its name.
-#define TRIAGE_TEST(Class) static const bool registered = ::triage::test::add_test_class(#Class, [] { return new Class; });
+#define TRIAGE_TEST(Class) \
+    static const bool registered = ::triage::test::add_test_class(#Class, [] { return new Class; });
 
-#define SKIP_WITHOUT(program)                                   \
-    if (!::triage::test::has_program(program)) {                \
+#define SKIP_WITHOUT(program)                                    \
+    if (!::triage::test::has_program(program)) {                 \
         QSKIP("this needs " program ", which is not installed"); \
     }
 
@@ -39,7 +40,8 @@ struct Finished {
     std::string errors;
 };
 
-Finished run_program(const std::string& program, const Strings& arguments, const Values& environment = {}, const std::string& input = {});
+Finished run_program(const std::string& program, const Strings& arguments, const Values& environment = {},
+                     const std::string& input = {});
 Finished run_gputriage(const Strings& arguments, const Values& environment = {}, const std::string& input = {});
 
 /// A temporary folder in which a test writes and compiles its own files.

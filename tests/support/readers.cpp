@@ -25,7 +25,9 @@ void binary(std::string_view bytes) {
     }
     for (const ModuleGroup& group : read->gpu_code.groups)
         module_kernels(file, group.extents.front());
-    Report report{.kind = ReportKind::check, .targets = {{.sm = 90, .cuda = "12.0"}}, .gpu_libraries = {{.code = read->gpu_code}}};
+    Report report{.kind = ReportKind::check,
+                  .targets = {{.sm = 90, .cuda = "12.0"}},
+                  .gpu_libraries = {{.code = read->gpu_code}}};
     judge(report);
 }
 
@@ -67,8 +69,10 @@ const std::map<std::string, Reader>& readers() {
         {"elf", binary},
         {"pe", binary},
         {"fatbin", binary},
-        {"ld-cache", [](std::string_view bytes) { LdCache(bytes).find("libc.so.6"), LdCache(bytes).paths_starting("lib"); }},
-        {"api-sets", [](std::string_view bytes) { ApiSets(bytes).host("api-ms-win-core-file-l1-1-0.dll", "kernel32.dll"); }},
+        {"ld-cache",
+         [](std::string_view bytes) { LdCache(bytes).find("libc.so.6"), LdCache(bytes).paths_starting("lib"); }},
+        {"api-sets",
+         [](std::string_view bytes) { ApiSets(bytes).host("api-ms-win-core-file-l1-1-0.dll", "kernel32.dll"); }},
         {"manifest", [](std::string_view bytes) { read_manifest(bytes); }},
         {"log", log},
         {"report", report},

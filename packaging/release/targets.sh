@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# Configures and builds for the two release targets, in build/windows and build/portable.
+
+# Usage: build_for windows|portable ROOTS [CMAKE_OPTION...]
+build_for() {
+    local target=$1 folder=$root/build/$1
+    "$root/packaging/release/build-libraries" "$target"
+    quietly cmake -S "$root" -B "$folder" -G Ninja --toolchain "$root/packaging/release/$target.cmake" \
+        -DCMAKE_FIND_ROOT_PATH="$cache/$target/prefix;$2" -DCMAKE_PREFIX_PATH="/;$2" -DCMAKE_SKIP_RPATH=ON \
+        -DGPUTRIAGE_STATIC_RUNTIME=ON ${GPUTRIAGE_WERROR:+-DGPUTRIAGE_WERROR=ON} "${@:3}"
+    cmake --build "$folder" >&2
+}
+
+# With the window and the tests, which need the cross-built Qt.
+build_all_for_windows() {
+    "$root/packaging/release/build-qt-windows"
+    build_for windows "$cache/windows/qt" -DGPUTRIAGE_WINDOW=ON -DGPUTRIAGE_TESTS="$1" -DCMAKE_CROSSCOMPILING_EMULATOR=wine \
+        -DQT_HOST_PATH=/usr -DQT_HOST_PATH_CMAKE_DIR=/usr/lib/x86_64-linux-gnu/cmake
+}
+
+# Usage: copy_qt_for_windows FOLDER [MORE_MODULES...]
+copy_qt_for_windows() {
+    local folder=$1 qt=$cache/windows/qt name
+    mkdir -p "$folder/platforms"
+    for name in Core Gui Widgets "${@:2}"; do cp "$qt/bin/Qt6$name.dll" "$folder"; done
+    cp "$qt/plugins/platforms/qwindows.dll" "$folder/platforms"
+    for name in libstdc++-6.dll libgcc_s_seh-1.dll libwinpthread-1.dll; do
+        cp "$(x86_64-w64-mingw32-g++-posix -print-file-name=$name)" "$folder"
+    done
+    x86_64-w64-mingw32-strip "$folder"/lib*.dll
+}
+
+use_wine_prefix() {
+    export WINEPREFIX=$cache/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winedbg.exe=d' LC_ALL=C.UTF-8
+    [[ -d $WINEPREFIX ]] || { quietly wineboot -i && quietly wine winecfg -v win10; }
+}

@@ -1,0 +1,115 @@
+#!/usr/bin/env python3
+"""Times gputriage beside its peers, at the usual size and at ten times that. `packaging/dev bench` runs it."""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parent.parent
+BIN = TESTS.parent / "build" / "bin"
+CHECK = [BIN / "gputriage", "check", "--gpu", "H100"]
+LOG_LINE = "2026-01-02 03:04:05 INFO epoch 3 step {} loss 0.{} lr 3e-4 device cuda:0 gpu_mem 10.2G"
+LOG_ERROR = "RuntimeError: CUDA out of memory. Tried to allocate 2.00 GiB\n"
+
+
+def measure(command):
+    """Median seconds of up to 21 runs or five seconds, after one that warms the cache; and peak MiB."""
+    quiet = {"stdout": subprocess.DEVNULL, "check": False}
+    peak = subprocess.run(["/usr/bin/time", "-f", "%M", *command], stderr=subprocess.PIPE, **quiet).stderr.split()[-1]
+    times = []
+    while len(times) < 21 and sum(times) < 5:
+        start = time.perf_counter()
+        subprocess.run(command, stderr=subprocess.DEVNULL, **quiet)
+        times.append(time.perf_counter() - start)
+    return statistics.median(times), int(peak) / 1024
+
+
+def compare(name, ours, peer_name, peer):
+    seconds, memory = measure(ours)
+    row = f"| {name} | {seconds:.3f} s, {memory:.0f} MiB |"
+    if not peer[0] or not shutil.which(peer[0]):
+        print(row, f"{peer_name}: not installed | |", flush=True)
+        return
+    peer_seconds, peer_memory = measure(peer)
+    print(row, f"{peer_name}: {peer_seconds:.3f} s, {peer_memory:.0f} MiB | {peer_seconds / seconds:.1f} |", flush=True)
+
+
+def compile_c(source, output, *flags):
+    subprocess.run(["gcc", "-w", "-xc", "-", "-xnone", "-o", output, *flags], input=source, text=True, check=True)
+
+
+def many_libraries(folder, count):
+    folder.mkdir()
+    compile_c("int puts(); int f() { return puts(0); }", folder / "template", "-shared", "-fPIC")
+    for index in range(count):
+        shutil.copy(folder / "template", folder / f"lib{index}.so")
+    (folder / "template").unlink()
+    needs = [f"-l{index}" for index in range(count)]
+    compile_c("int main() { return f(); }", folder / "app", f"-L{folder}", "-Wl,--no-as-needed,-rpath,$ORIGIN", *needs)
+    return folder / "app"
+
+
+def gpu_code(scratch, _):
+    library = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda")) / "lib64" / "libcublasLt.so.13"
+    if library.exists():
+        compare(library.name, [*CHECK, library], "cuobjdump", ["cuobjdump", "--list-elf", "--list-ptx", library])
+    module = (TESTS / "data" / "driver" / "cu13.0-sm_80+sm_90+compute_90-none.fatbin").read_bytes()
+    for count in (2000, 20000):
+        (scratch / "modules").write_bytes(module * count)
+        compile_c("", scratch / "libk.so", "-shared")
+        subprocess.run(["objcopy", "--add-section", f".nv_fatbin={scratch / 'modules'}", scratch / "libk.so"], check=True)
+        compare(f"{count} modules", [*CHECK, scratch / "libk.so"], "cuobjdump", ["cuobjdump", "--list-elf", "--list-ptx", scratch / "libk.so"])
+
+
+def loader(scratch, _):
+    programs = [("gdb", shutil.which("gdb"))] + [(f"{n} libraries", many_libraries(scratch / str(n), n)) for n in (100, 1000)]
+    for name, program in programs:
+        if program:
+            compare(name, [BIN / "gputriage", "check", program], "ldd -r", ["ldd", "-r", program])
+
+
+def logs(scratch, _):
+    for megabytes, end, name in ((10, "\n", "log"), (100, "\n", "log"), (100, " ", "log in one line")):
+        with open(scratch / "log", "w", encoding="utf-8") as log:
+            log.writelines(LOG_LINE.format(step, step * 7919 % 10000) + end for step in range(megabytes * 11000))
+            log.write(LOG_ERROR)
+        compare(f"{megabytes} MB {name}", [BIN / "gputriage", "explain", scratch / "log"], "grep -i, three phrases",
+                ["sh", "-c", "grep -ciE 'out of memory|no kernel image|undefined symbol' \"$0\" | cat", scratch / "log"])
+
+
+def packages(scratch, arguments):
+    for folder in arguments.environment:
+        each = "find \"$0\" -type f -name '*.so*' -exec ldd {} \\;"
+        compare(folder.name, [*CHECK, folder], "ldd on each", ["sh", "-c", each, folder])
+    for wheel in arguments.wheel:
+        compare(wheel.name.split("-cp")[0], [*CHECK, wheel], "unzip", ["unzip", "-qo", wheel, "-d", scratch / "unzipped"])
+
+
+def window(scratch, arguments):
+    assembly = "".join(f".globl library_symbol_{n}\nlibrary_symbol_{n}: .byte 0\n" for n in range(100_000))
+    subprocess.run(["gcc", "-shared", "-xassembler", "-", "-Wl,-z,noexecstack", "-o", scratch / "symbols.so"], input=assembly, text=True, check=True)
+    for folder in [many_libraries(scratch / "wide", 1000).parent, *arguments.environment]:
+        print(flush=True)
+        subprocess.run([BIN / "window-bench", folder, scratch / "symbols.so"], env={"QT_QPA_PLATFORM": "offscreen", **os.environ},
+                       stderr=subprocess.DEVNULL, check=True)
+
+
+def main():
+    parts = {part.__name__: part for part in (gpu_code, loader, logs, packages, window)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=parts, action="append")
+    parser.add_argument("--environment", type=Path, action="append", default=[], help="a Python environment to time")
+    parser.add_argument("--wheel", type=Path, action="append", default=[], help="a wheel to time")
+    arguments = parser.parse_args()
+    print("| work | gputriage | peer | times as fast |\n|---|---|---|---|")
+    for name in arguments.only or parts:
+        with tempfile.TemporaryDirectory() as scratch:
+            parts[name](Path(scratch), arguments)
+
+
+main()
