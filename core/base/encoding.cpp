@@ -110,7 +110,7 @@ std::size_t whole_characters(std::string_view bytes) {
         if (static_cast<unsigned char>(bytes[end - 1]) < '0')
             return end;
     }
-    return bytes.size();
+    return bytes.size() < sample_size ? 0 : bytes.size();
 }
 
 }  // namespace

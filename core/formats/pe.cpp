@@ -29,12 +29,16 @@ public:
     void read() {
         read_headers();
         read_imports(imports, 20);
-        read_imports(delay_imports, 32);
         read_exports();
         if (const std::uint32_t config = address_of(load_config); config != 0) {
             const std::size_t flags_at = pe_.wide ? 78 : 54;
             if (fetch(config, 4, "load configuration").u32(0) >= flags_at + 2)
                 pe_.dependent_load_flags = fetch(config + flags_at, 2, "load configuration").u16(0);
+        }
+        try {
+            read_imports(delay_imports, 32);
+        } catch (const FormatError&) {
+            // The loader never walks this table, and GNU's tools leave it without an end mark.
         }
         try {
             pe_.manifest = resource(manifest_resource, pe_.is_dll ? 2 : 1);

@@ -217,10 +217,11 @@ private slots:
         const Scratch scratch;
         scratch.build(
             "lib stubs/libcuda.so.1 'int cuInit(){return 34;}'; exe app 'int main(){cuInit();}' stubs/libcuda.so.1\n"
-            "part() { lib $1/$2.so.9 '' -Wl,--enable-new-dtags,-rpath,'$ORIGIN'; mv $1/$2.so.9 $1/$2.so.$3; ln -s "
-            "$2.so.$3 $1/$2.so.9; }\n"
-            "for p in '' _graph _ops _cnn _adv; do part wheel libcudnn$p 9.19.0; done; part system libcudnn_ops "
-            "9.14.0");
+            // As in a wheel, no file under its full version lies on the search path.
+            "part() { lib $1/files/$2.so.9 '' -Wl,--enable-new-dtags,-rpath,$PWD/$1\n"
+            "  mv $1/files/$2.so.9 $1/files/$2.so.$3; ln -s files/$2.so.$3 $1/$2.so.9; }\n"
+            "for p in '' _graph _ops _cnn _adv _engines_precompiled _engines_runtime_compiled _heuristic; do\n"
+            "  part wheel libcudnn$p 9.18.1; done; part system libcudnn_ops 9.14.0");
         COMPARE_TEXT(raised(check(scratch.path("app"), with_path(scratch.path("stubs")))), "error cuda.no-driver/stub");
         COMPARE_TEXT(raised(check(scratch.path("app"), with_path(""))), "");
         COMPARE_TEXT(raised(check(scratch.path("wheel/libcudnn.so.9"), with_path(""))), "");

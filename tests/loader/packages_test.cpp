@@ -61,7 +61,10 @@ private slots:
                       "/infer/m.abi3.so '' a/b/libcublas.so.11");
         const Report report = check(scratch.path("venv"), {.gpus = {"T4"}});
         COMPARE_TEXT(value(report, "library"), "libcublas.so.11");
-        COMPARE_TEXT(report.findings[0].fixes.at(0).commands.at(0).text, "python -m pip install nvidia-cublas-cu11");
+        // A copy elsewhere on this machine would be recommended first.
+        QVERIFY(any_of(report.findings[0].fixes, [](const Fix& fix) {
+            return !fix.commands.empty() && fix.commands[0].text == "python -m pip install nvidia-cublas-cu11";
+        }));
     }
 
     void archives_are_checked_without_a_trace() {

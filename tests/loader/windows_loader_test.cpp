@@ -47,6 +47,16 @@ private:
     Scratch scratch_;
 };
 
+/// Older releases of GNU ld build some tables but do not enter them in the header. Returns the program's path.
+std::string enter_table(const Scratch& scratch, const std::string& program, const std::string& symbol,
+                        std::size_t directory) {
+    const std::string listing = scratch.shell("x86_64-w64-mingw32-nm " + program + " | grep " + symbol).output;
+    const auto address = static_cast<std::uint32_t>(parse_integer("0x" + listing.substr(0, 16)).value() - 0x140000000);
+    std::string bytes = read_file(scratch.path(program));
+    std::memcpy(&bytes.at(ByteView(bytes, "").u32(0x3C) + 24 + 112 + directory * 8), &address, 4);
+    return scratch.write(program, bytes);
+}
+
 }  // namespace
 
 class WindowsLoaderTest : public QObject {
@@ -160,16 +170,18 @@ private slots:
                       "mkdir -p Windows/System32; for d in app app/a.exe.local "
                       "Windows/WinSxS/amd64_vendor.parts_abc_2.0.5.0_none_1; do dll $d/b.dll 'int g(){}'; done\n"
                       "exe app/a.exe 'int main(){g();}' app/b.dll\n"
-                      "exe app/strict.exe 'struct { int size; char gap[74]; short flags; char rest[32]; } "
-                      "_load_config_used = {112, {0}, 0x800}; int main(){g();}' app/b.dll");
+                      "$CC -w -xc - -xnone app/b.dll -o app/strict.exe <<<'struct { int size; char gap[74]; short "
+                      "flags; char rest[32]; } "
+                      "_load_config_used = {112, {0}, 0x800}; int main(){g();}'");
         const auto loaded = [&] {
             return library_named(check(scratch.path("app/a.exe"), {.root = scratch.path()}), "b.dll").path.value_or("");
         };
         VERIFY_CONTAINS(loaded(), "a.exe.local");
         scratch.build("rm -r app/a.exe.local");
         VERIFY_CONTAINS(loaded(), "WinSxS");
-        COMPARE_TEXT(raised(check(scratch.path("app/strict.exe"), {.root = scratch.path()})),
-                     "error loader.library-missing");
+        COMPARE_TEXT(
+            raised(check(enter_table(scratch, "app/strict.exe", "load_config_used", 10), {.root = scratch.path()})),
+            "error loader.library-missing");
     }
 
     void a_delay_load_fails_late() {
@@ -178,13 +190,7 @@ private slots:
             mingw +
             "printf 'LIBRARY late.dll\\nEXPORTS\\nf' >late.def; x86_64-w64-mingw32-dlltool -d late.def -y late.a\n"
             "x86_64-w64-mingw32-gcc -w -xc - -xnone late.a -o a.exe <<<'int main(int n){return n > 1 ? f() : 0;}'");
-        // GNU ld before 2.45 builds the table but does not enter it in the header.
-        const std::string symbols = scratch.shell("x86_64-w64-mingw32-nm a.exe | grep DELAY_IMPORT_DESCRIPTOR").output;
-        const auto address =
-            static_cast<std::uint32_t>(parse_integer("0x" + symbols.substr(0, 16)).value() - 0x140000000);
-        std::string bytes = read_file(scratch.path("a.exe"));
-        std::memcpy(&bytes.at(ByteView(bytes, "").u32(0x3C) + 24 + 112 + 13 * 8), &address, 4);
-        const Report report = check(scratch.write("b.exe", bytes));
+        const Report report = check(enter_table(scratch, "a.exe", "DELAY_IMPORT_DESCRIPTOR", 13));
         COMPARE_TEXT(raised(report), "warning loader.library-missing/delay");
         QCOMPARE(library_named(report, "late.dll").edge, EdgeKind::delay);
     }

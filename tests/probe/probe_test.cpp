@@ -13,7 +13,8 @@ struct FakeMachine {
     ScopedVariable mode;
     ScopedVariable path{os::is_windows ? "PATH" : "LD_LIBRARY_PATH",
                         fixture_path("drivers") + (os::is_windows ? ";" : ":") + fixture_path("cudnn")};
-    ScopedVariable no_toolkit{os::is_windows ? "CUDA_PATH" : "PATH", "/absent"};
+    // Without nvcc, but with the linker that PoCL runs.
+    ScopedVariable no_toolkit{os::is_windows ? "CUDA_PATH" : "PATH", "/usr/bin"};
 };
 
 Request with_fake_cudnn(ReportKind kind, const Convolution& setup = {}) {
