@@ -32,7 +32,7 @@ QVariant GridModel::data(const QModelIndex& index, int role) const {
     if (index.column() == 0) {
         if (role == Qt::ToolTipRole)
             return as_rich_text(qt(printable(library.path)));
-        return role == Qt::DisplayRole ? qt(printable(library.name)) : QVariant();
+        return role == Qt::DisplayRole ? qt(printable(library_label(result_->report, library))) : QVariant();
     }
     const auto column = static_cast<std::size_t>(index.column()) - 1;
     const bool is_target = columns_[column].generation.empty();

@@ -23,8 +23,11 @@ Version Version::from_cudnn(long long number) {
 
 std::string Version::text() const {
     std::string result;
+    // NVIDIA writes its drivers' versions with two digits a part: 450.80.02.
+    const bool is_driver = first() >= 300 && first() < 1000;
     for (std::size_t i = 0; i < count_; ++i)
-        result += (i > 0 ? "." : "") + std::to_string(parts_.at(i));
+        result +=
+            std::string(i > 0 ? "." : "") + (is_driver && parts_.at(i) < 10 ? "0" : "") + std::to_string(parts_.at(i));
     return result;
 }
 

@@ -9,6 +9,7 @@
 #include "core/collect/package_facts.h"
 #include "core/formats/device_code.h"
 #include "core/formats/fatbin.h"
+#include "core/knowledge/frameworks.h"
 #include "core/knowledge/libraries.h"
 #include "core/loader/remedies.h"
 
@@ -75,6 +76,28 @@ void mark_optional(const Subject& subject, FileRole role, bool has_working_sibli
         fault.optional = fault.optional || needs_optional;
 }
 
+/// Frameworks import the modules of their add-ons only on demand. Such a module is known by needing a library that the
+/// framework's sound GPU modules do without.
+void mark_add_ons(const LoadPlan& plan, const std::vector<FileRole>& roles, std::vector<Load>& loads) {
+    std::set<const Distribution*> sound;
+    for (std::size_t i = 0; i < loads.size(); ++i) {
+        const Distribution* package = plan.package_of(loads[i].path);
+        const auto is_harmless = [](const LoadFault& fault) {
+            return fault.optional || is_driver_library(fault.library);
+        };
+        if (roles[i] == FileRole::extension && package != nullptr && framework_of(package->name) != nullptr &&
+            uses_cuda(loads[i]) && all_of(loads[i].faults, is_harmless))
+            sound.insert(package);
+    }
+    for (Load& load : loads) {
+        for (LoadFault& fault : load.faults) {
+            fault.optional = fault.optional || (fault.kind == FaultKind::missing && fault.importer == load.path &&
+                                                library_family(fault.library) == LibraryFamily::other &&
+                                                sound.contains(plan.package_of(load.path)));
+        }
+    }
+}
+
 }  // namespace
 
 void FileCollector::add(const Subject& subject) {
@@ -100,6 +123,7 @@ void FileCollector::add(const Subject& subject) {
     std::erase_if(loads, [](const Load& load) { return !load.binary; });
 
     const std::vector<FileRole> roles = assign_roles(subject, loads);
+    mark_add_ons(plan, roles, loads);
     std::set<const Distribution*> working;
     for (const Load& load : loads) {
         if (uses_cuda(load) && !lacks_cuda_library(load))

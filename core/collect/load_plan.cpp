@@ -171,7 +171,7 @@ void LoadPlan::add_python(LoadSetting& setting, const std::string& path, const B
         setting.host_program = python.interpreter;
         if (binary.pe)
             append(setting.added_folders, shared_folders_);
-        if (needs_torch(binary) && top_folder(python, path) != "torch")
+        if (needs_torch(binary) && !glob_match_any({"*/torch/lib/*", "*/torch/_C.*"}, path))
             setting.loaded_earlier = &loaded_by_torch_;
         Strings packages{"/" + top_folder(python, path)};
         if (const Distribution* package = package_of(path)) {

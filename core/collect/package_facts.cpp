@@ -45,7 +45,10 @@ void note_file(Package& package, const FileReport& file) {
     if (!file.gpu_code.toolkit.empty() && Version(package.built_cuda).count() < 2)
         package.built_cuda = file.gpu_code.toolkit;
     if (!file.gpu_code.static_runtime.empty() && package.loads_cuda.empty()) {
-        package.loads_cuda = file.gpu_code.static_runtime;
+        // A static runtime's fingerprint gives only the oldest release that it can be.
+        const Version runtime(file.gpu_code.static_runtime);
+        const Version compiler(file.gpu_code.toolkit);
+        package.loads_cuda = (compiler.first() == runtime.first() ? std::max(compiler, runtime) : runtime).text();
         package.bundles_cuda = true;
     }
     for (const Library& library : file.libraries) {

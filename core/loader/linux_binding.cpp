@@ -78,8 +78,6 @@ bool LinuxLoader::bound_in_scope(const ElfImport& import, int object) {
 
 /// A library may use whatever the program that loads it has loaded before.
 bool LinuxLoader::bound_by_host(const ElfImport& import) {
-    if (is_python_api(import.name))
-        return true;
     if (!host_libraries_) {
         std::vector<BinaryPtr>& libraries = host_libraries_.emplace(1, files_.open(setting_.host_program));
         for (const char* name :
@@ -98,6 +96,19 @@ bool LinuxLoader::bound_by_host(const ElfImport& import) {
         }
     }
     return any_of(*host_libraries_, [&](const BinaryPtr& binary) { return defines(binary.get(), import); });
+}
+
+/// A library that was not seen could hold any symbol that names no other. A driver library that is only loaded at run
+/// time could hold its own alone.
+bool LinuxLoader::may_be_unseen(const ElfImport& import, int object) {
+    const bool lacks_own_need = any_of(needs_of(object), [this](const Edge& edge) {
+        return edge.kind == EdgeKind::needed && binary_of(edge.library) == nullptr;
+    });
+    return lacks_own_need || any_of(load_.libraries, [&](const Library& other) {
+               return other.status != LibraryStatus::found && other.edge <= edge_of(object) &&
+                      (other.edge != EdgeKind::inferred || !is_driver_library(other.name) ||
+                       symbol_affinity(import.name, other.name) > 0);
+           });
 }
 
 void LinuxLoader::add_symbol_fault(const ElfImport& import, int object,
@@ -122,19 +133,15 @@ void LinuxLoader::check_symbols() {
         if (binary_of(object) == nullptr)
             continue;
         const Strings missing_versions = musl_loader_.empty() ? check_versions(object) : Strings();
-        const std::vector<const ElfImport*> unbound = unbound_by_own_needs(object);
-        // A library that was not seen could hold any symbol that names no other.
-        const bool all_seen = unbound.empty() || all_of(load_.libraries, [&](const Library& other) {
-                                  return other.status == LibraryStatus::found || other.edge > edge_of(object) ||
-                                         (other.edge == EdgeKind::inferred && is_driver_library(other.name));
-                              });
         std::map<std::string, std::size_t> by_library;
-        for (const ElfImport* import : unbound) {
+        for (const ElfImport* import : unbound_by_own_needs(object)) {
             const auto provider = import->version != nullptr ? known(import->version->file) : std::nullopt;
-            const bool decidable =
-                provider ? binary_of(*provider) != nullptr && !has(missing_versions, import->version->name) : all_seen;
-            if (decidable && !bound_in_scope(*import, object) &&
-                (provider || elf_.is_program() || !bound_by_host(*import)))
+            if (!provider && !elf_.is_program() && is_python_api(import->name))
+                continue;
+            if (provider && (binary_of(*provider) == nullptr || has(missing_versions, import->version->name)))
+                continue;
+            if (!bound_in_scope(*import, object) &&
+                (provider || !(may_be_unseen(*import, object) || (!elf_.is_program() && bound_by_host(*import)))))
                 add_symbol_fault(*import, object, by_library);
         }
     }

@@ -31,6 +31,7 @@ private:
     std::vector<const ElfImport*> unbound_by_own_needs(int object);
     bool bound_in_scope(const ElfImport& import, int object);
     bool bound_by_host(const ElfImport& import);
+    bool may_be_unseen(const ElfImport& import, int object);
     void add_symbol_fault(const ElfImport& import, int object, std::map<std::string, std::size_t>& by_library);
 
     const Elf& elf_;

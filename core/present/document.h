@@ -70,6 +70,8 @@ Status status_of(Result result);
 std::string plain_text(const Line& line);
 
 std::string library_anchor(std::string_view name);
+/// Its name, and where it is from if the report has another of that name.
+std::string library_label(const Report& report, const GpuLibrary& library);
 std::string line_anchor(int line);
 
 }  // namespace triage

@@ -99,6 +99,15 @@ Line or_dash(const Composer& c, const std::string& text) {
 
 }  // namespace
 
+std::string library_label(const Report& report, const GpuLibrary& library) {
+    const bool has_namesake = any_of(report.gpu_libraries, [&library](const GpuLibrary& other) {
+        return &other != &library && other.name == library.name;
+    });
+    if (!has_namesake)
+        return library.name;
+    return library.name + " (" + (library.package.empty() ? paths::parent(library.path) : library.package) + ")";
+}
+
 Block search_table(const Composer& c, const Library& library) {
     Block table = c.table({"outcome", "folder", "rule", "version"});
     for (const Attempt& attempt : library.search) {
@@ -163,7 +172,7 @@ Blocks gpu_code_chapter(const Composer& c) {
     for (const GpuLibrary& library : c.report.gpu_libraries) {
         if (library.code.groups.empty() && !library.unreadable)
             continue;
-        Composer::Row row{{c.code(library.name)}};
+        Composer::Row row{{c.code(library_label(c.report, library))}};
         for (const Verdict& verdict : library.verdicts)
             row.push_back({c.badge(verdict.result), c.faint(verdict.measured ? " " + c.words("label.measured") : "")});
         row.push_back(or_dash(c, library.oldest_driver));
@@ -179,7 +188,7 @@ Blocks gpu_code_chapter(const Composer& c) {
             return std::pair(a[0] != 's', Version(after(a, "_"))) < std::pair(b[0] != 's', Version(after(b, "_")));
         });
         modules.push_back(
-            c.group({c.code(library.name), c.faint("  " + join(images, " "))}, {module_table(c, library)}, false));
+            c.group({row.front().front(), c.faint("  " + join(images, " "))}, {module_table(c, library)}, false));
     }
     if (modules.empty())
         return {};

@@ -104,15 +104,17 @@ Fix package_fix(const Package& package, const Target& target) {
 void advise_on_package(Finding& finding, const Package& package, const Target& target) {
     add_values(finding, {{"package", package.name}, {"package_version", package.version}});
     const Fix fix = package_fix(package, target);
-    // A package for the very CUDA that we would suggest simply leaves this GPU out.
-    const bool nothing_to_look_for =
-        fix.commands.empty() && Version(package.built_cuda).first() == newest_toolkit(target).first();
-    finding.fixes.insert(nothing_to_look_for ? finding.fixes.end() : finding.fixes.begin(), fix);
+    const Architecture* gpu = architecture(target.sm);
+    const Version built(package.built_cuda);
+    // A package whose own CUDA could have served this GPU simply leaves it out, and another CUDA is no cure.
+    if (fix.commands.empty() && finding.id == "cuda.no-kernel-image" && gpu != nullptr && built && gpu->built_by(built))
+        finding.fixes.push_back({{"fix.other-build"}});
+    else
+        finding.fixes.insert(finding.fixes.begin(), fix);
     if (package.bundles_cuda)
         finding.remarks.push_back({"remark.system-cuda-irrelevant"});
-    const Architecture* gpu = architecture(target.sm);
     const Version cuda(value_of(fix.action.values, "cuda").empty() ? package.built_cuda : fix.action.values.at("cuda"));
-    if (package.name == "torch" && target.sm == 89 && Version(package.built_cuda).first() == 10)
+    if (package.name == "torch" && target.sm == 89 && built.first() == 10)
         finding.remarks.push_back({"remark.ampere-code-serves-ada"});
     if (package.name == "torch" && gpu != nullptr && cuda.count() >= 2 && cuda < gpu->first_toolkit)
         finding.remarks.push_back({"remark.nvrtc-next", {{"first", gpu->first_toolkit.text()}}});

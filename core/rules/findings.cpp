@@ -17,7 +17,8 @@ std::optional<Command> fill_in(const Strings& row, const Values& values) {
     Command command{enum_named<Shell>(row[2]).value_or(Shell::any)};
     std::string_view rest = row[3];
     for (; contains(rest, "{"); rest = after(rest, "}")) {
-        const std::string value = value_of(values, before(after(rest, "{"), "}"));
+        // No command can name a member of an archive, so the archive stands for it.
+        const std::string value(before(value_of(values, before(after(rest, "{"), "}")), "!/"));
         if (value.empty() || value.starts_with('-') ||
             (command.shell != Shell::sh && command.shell != Shell::powershell && quote_sh(value) != value))
             return std::nullopt;

@@ -152,8 +152,12 @@ void judge(Report& report) {
         add_unique(gpus, target.label());
     const auto [status, sentence] = outcome(report);
     report.status = status;
+    const Finding* unjudged =
+        find_first(report.findings, [](const Finding& finding) { return finding.id == "cuda.code-not-judged"; });
     report.summary = {"summary." + sentence,
                       {{"gpus", shortlist(gpus, 3)}, {"count", std::to_string(report.differences.size())}}};
+    if (unjudged != nullptr)
+        report.summary.values["library"] = value_of(unjudged->values, "library");
 }
 
 }  // namespace triage

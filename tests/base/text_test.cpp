@@ -14,6 +14,7 @@ class TextTest : public QObject {
 private slots:
     void versions_compare_as_numbers() {
         QVERIFY(Version("535.104.05") > Version("535.54.03"));
+        COMPARE_TEXT(Version("450.80.02").text(), "450.80.02");
         COMPARE_TEXT(Version::from_cudnn(8907).text(), "8.9.7");
         COMPARE_TEXT(Version::from_cudnn(91900).text(), "9.19.0");
         COMPARE_TEXT(Version::from_cuda(11020).text(), "11.2");

@@ -213,6 +213,17 @@ private slots:
         COMPARE_TEXT(raised(report) + library_named(report, "libb.so").path.value_or(""), scratch.path("l/libb.so"));
     }
 
+    void a_part_that_is_loaded_late_may_link_the_unseen_driver() {
+        const Scratch scratch;
+        scratch.build(
+            "lib link/libcuda.so.1 'int cuInit(){}'; lib l/libcudart.so.12 ''\n"
+            "lib l/libnvrtc-builtins.so.12.4 'int f(){cuInit();}' link/libcuda.so.1\n"
+            "lib l/libnvrtc.so.12.4.1 ''; exe app 'int main(){}' l/libcudart.so.12 l/libnvrtc.so.12.4.1");
+        const Report report = check(scratch.path("app"), with_path(scratch.path("l")));
+        QCOMPARE(library_named(report, "libnvrtc-builtins.so.12.4").status, LibraryStatus::found);
+        COMPARE_TEXT(raised(report), "");
+    }
+
     void the_stub_and_mixed_cudnn_parts_are_flagged() {
         const Scratch scratch;
         scratch.build(

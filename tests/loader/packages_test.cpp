@@ -45,6 +45,17 @@ private slots:
         QCOMPARE(report.packages.at(0).verdicts.at(0).overall, Result::none);
     }
 
+    void a_frameworks_add_on_may_lack_its_library() {
+        const Scratch scratch;
+        make_environment(scratch);
+        scratch.write(site + "/torch-1.9.0+cu102.dist-info/RECORD",
+                      "torch/_C.cpython-38-x86_64-linux-gnu.so,,\ntorch/_extra.abi3.so,,\n");
+        scratch.build("lib link/libextra.so.0 ''; lib " + site + "/torch/_extra.abi3.so '' link/libextra.so.0");
+        COMPARE_TEXT(raised(check(scratch.path("venv"), {.gpus = {"V100"}})), "");
+        scratch.build("cd " + site + "; mv torch/_extra.abi3.so vision");
+        COMPARE_TEXT(raised(check(scratch.path("venv"), {.gpus = {"V100"}})), "error loader.library-missing");
+    }
+
     void an_extension_for_another_torch() {
         const Scratch scratch;
         make_environment(scratch);
@@ -81,6 +92,7 @@ private slots:
             const Report report = check(scratch.path(name), {.gpus = {"4090"}});
             COMPARE_TEXT(raised(report), "error cuda.no-kernel-image/gpu-too-new");
             COMPARE_TEXT(value(report, "path"), scratch.path(name) + "!/torch/lib/libtorch_cuda.so");
+            VERIFY_CONTAINS(report.findings[0].verify.commands.at(0).text, std::string(name) + " --gpu 8.9");
         }
         QCOMPARE(library_named(check(scratch.path("v.whl")), "libc10.so").supplier, Supplier::requirement);
         scratch.build("head -c 3000 t.whl >cut.whl");
