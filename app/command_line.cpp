@@ -20,6 +20,8 @@ public:
     explicit Parser(Language language) : language_(language), app_(help("program"), "gputriage") {
         app_.set_version_flag("--version", "gputriage " + product_version());
         app_.require_subcommand(0, 1);
+        // On Windows too, a leading slash starts a path.
+        app_.allow_windows_style_options(false);
         // Options belong to the program, so they may stand before or after the command.
         app_.fallthrough();
         add_commands();

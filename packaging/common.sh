@@ -43,19 +43,19 @@ install_missing() {
 
 # Unpacks a Debian source package into $cache/sources/NAME, leaving the system's apt lists alone.
 fetch_source() {
-    local name=$1 apt=$cache/apt
+    local name=$1 state=$cache/apt
     [[ -d $cache/sources/$name ]] && return
-    local options=(-qq -o Dir::Etc::SourceList=/dev/null -o "Dir::Etc::SourceParts=$apt/sources"
-        -o "Dir::State::Lists=$apt/lists" -o "Dir::Cache=$apt/cache")
-    if [[ ! -f $apt/ready ]]; then
-        mkdir -p "$apt"/{sources,lists/partial,cache/archives/partial}
+    local options=(-qq -o Dir::Etc::SourceList=/dev/null -o "Dir::Etc::SourceParts=$state/sources"
+        -o "Dir::State::Lists=$state/lists" -o "Dir::Cache=$state/cache")
+    if [[ ! -f $state/ready ]]; then
+        mkdir -p "$state"/{sources,lists/partial,cache/archives/partial}
         if [[ -f /etc/apt/sources.list.d/debian.sources ]]; then
-            sed 's/^Types:.*/Types: deb-src/' /etc/apt/sources.list.d/debian.sources >"$apt/sources/debian.sources"
+            sed 's/^Types:.*/Types: deb-src/' /etc/apt/sources.list.d/debian.sources >"$state/sources/debian.sources"
         else
-            sed -n 's/^deb /deb-src /p' /etc/apt/sources.list >"$apt/sources/debian.list"
+            sed -n 's/^deb /deb-src /p' /etc/apt/sources.list >"$state/sources/debian.list"
         fi
         quietly apt-get "${options[@]}" update
-        touch "$apt/ready"
+        touch "$state/ready"
     fi
     local download=$cache/downloads/$name
     rm -rf "$download"

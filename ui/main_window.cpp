@@ -18,6 +18,7 @@
 #include <QStandardPaths>
 #include <QStatusBar>
 
+#include "core/base/unicode.h"
 #include "ui/dialogs.h"
 #include "ui/subject_view.h"
 
@@ -81,6 +82,7 @@ MainWindow::MainWindow(QSettings& store)
     splitter_->restoreState(settings_.sidebar);
     connect(list_, &QListWidget::currentRowChanged, views_, &QStackedWidget::setCurrentIndex);
     connect(&Appearance::get(), &Appearance::changed, this, &MainWindow::refresh_list);
+    QApplication::instance()->installEventFilter(this);
     add_subject({});
 }
 
@@ -108,7 +110,7 @@ QWidget* MainWindow::make_sidebar() {
     list_->setIconSize({20, 20});
     list_->setSpacing(2);
     list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    list_->setTextElideMode(Qt::ElideMiddle);
+    list_->setTextElideMode(Qt::ElideRight);
     auto* export_button = worded(new QPushButton, "window.export-button");
     connect(export_button, &QPushButton::clicked, this, [this] { choose_export("html", "window.html-filter"); });
     auto* sidebar = new QWidget;
@@ -129,6 +131,7 @@ SubjectView* MainWindow::add_subject(Request request) {
     views_->addWidget(view);
     list_->addItem(QString());
     list_->setCurrentRow(list_->count() - 1);
+    view->setFocus();
     connect(&view->job(), &Job::started, this, &MainWindow::refresh_list);
     connect(&view->job(), &Job::finished, this, &MainWindow::refresh_list);
     connect(view, &SubjectView::check_requested, this, &MainWindow::open_path);
@@ -149,7 +152,12 @@ void MainWindow::refresh_list() {
         const Job& job = qobject_cast<SubjectView*>(views_->widget(row))->job();
         const Status status = job.result() ? job.result()->document.status : Status::info;
         const QString state = word(job.running() ? "window.busy" : "status." + name_of(status));
-        list_->item(row)->setText(job.title() + "\n" + state);
+        // Pasted errors have no name to tell them apart.
+        const bool has_fault =
+            !job.running() && job.result() && !job.result()->report.findings.empty() && status >= Status::warning;
+        const QString fault = has_fault ? qt(printable(job.result()->report.findings.front().title)) : "";
+        list_->item(row)->setText(job.title() + "\n" + state + (has_fault ? " · " + fault : ""));
+        list_->item(row)->setToolTip(as_rich_text(has_fault ? fault : job.title()));
         list_->item(row)->setIcon(status_icon(status, job.running()));
     }
 }
@@ -214,6 +222,15 @@ void MainWindow::paste() {
     const QMimeData nothing;
     const QMimeData* contents = QApplication::clipboard()->mimeData();
     take(contents != nullptr ? *contents : nothing);
+}
+
+/// A field that has the focus would swallow Ctrl+V. It keeps only what could be a name or a version.
+bool MainWindow::eventFilter(QObject* watched, QEvent* event) {
+    if (event->type() != QEvent::ShortcutOverride || !static_cast<QKeyEvent*>(event)->matches(QKeySequence::Paste))
+        return false;
+    const auto* field = qobject_cast<QWidget*>(watched);
+    const QString text = QApplication::clipboard()->text().simplified();
+    return field != nullptr && field->window() == this && (text.isEmpty() || text.count(' ') > 4);
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {

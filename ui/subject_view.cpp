@@ -58,6 +58,7 @@ SubjectView::SubjectView(Request request, QWidget* parent)
     layout->addWidget(make_progress());
     layout->addLayout(make_tools());
     layout->addWidget(tabs_, 1);
+    setFocusProxy(tabs_);
     connect(&job_, &Job::started, this, &SubjectView::show_stage);
     connect(&job_, &Job::finished, this, &SubjectView::show_result);
     keep_current(this, [this] { show_banner(); });
@@ -81,6 +82,7 @@ QWidget* SubjectView::make_banner() {
         for (const auto& [name, value] : fix_to_try()->environment)
             request.environment[name] = value;
         go_to("libraries");
+        tabs_->setFocus();
         job_.run(std::move(request));
     });
     connect(check_path_, &QPushButton::clicked, this,

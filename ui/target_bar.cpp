@@ -65,7 +65,7 @@ void TargetBar::fill_choices() {
     gpu_->setCurrentIndex(request.this_machine ? gpu_->findText(word("title.inspect")) : 0);
     if (!request.gpus.empty() || !request.machines.empty())
         gpu_->setEditText(qt(request.gpus.empty() ? paths::name(request.machines.front()) : join(request.gpus, ", ")));
-    driver_->setPlaceholderText(word("window.any-driver"));
+    driver_->setPlaceholderText(word(request.gpus.empty() ? "window.found-driver" : "window.any-driver"));
     driver_->setEnabled(!request.gpus.empty());
 }
 

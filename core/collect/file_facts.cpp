@@ -64,10 +64,13 @@ void mark_optional(const Subject& subject, FileRole role, bool has_working_sibli
     for (LoadFault& fault : load.faults) {
         const bool optional_library = library_family(fault.library) == LibraryFamily::optional &&
                                       library_family(fault.importer) != LibraryFamily::framework;
+        // Whether the driver is needed at import or only later shows in the loads of the extensions.
+        const bool late_driver =
+            role == FileRole::library && fault.kind == FaultKind::missing && is_driver_library(fault.library);
         if (role == FileRole::plug_in)
             fault.optional = fault.optional || has_working_sibling || !is_cuda_library(fault.library);
         else if (subject.python && subject.kind != Subject::Kind::file)
-            fault.optional = fault.optional || optional_library;
+            fault.optional = fault.optional || optional_library || late_driver;
     }
     const bool needs_optional = role == FileRole::plug_in && any_of(load.faults, [](const LoadFault& fault) {
                                     return library_family(fault.library) == LibraryFamily::optional;

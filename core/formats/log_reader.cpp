@@ -78,8 +78,9 @@ public:
             if (!pattern.weight.empty() && !claim(begin, from))
                 continue;
             const std::size_t line = flat_.line_at(begin);
-            LogFact fact{pattern.name, values_of(pattern, expression, groups), lines_[line].number,
-                         static_cast<int>(begin), repeats_[line]};
+            LogFact fact{pattern.name,        values_of(pattern, expression, groups),
+                         lines_[line].number, static_cast<int>(begin),
+                         repeats_[line],      static_cast<int>(begin - flat_.start_of(line))};
             if (LogFact* same =
                     find_first(facts, [&fact](const LogFact& other) { return other.values == fact.values; }))
                 same->count += line != last_line || groups.size() > 1 ? fact.count : 0;

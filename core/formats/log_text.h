@@ -20,6 +20,7 @@ public:
     const std::string& text() const { return text_; }
     /// Index of the line that an offset lies in.
     std::size_t line_at(std::size_t offset) const;
+    std::size_t start_of(std::size_t line) const { return starts_[line]; }
 
 private:
     std::string text_;

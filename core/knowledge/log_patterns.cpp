@@ -28,7 +28,11 @@ const std::vector<LogPattern>& log_patterns() {
 }
 
 LogWeight log_weight(const LogFact& error) {
-    return enum_named<LogWeight>(value_of(error.values, "weight")).value_or(LogWeight::symptom);
+    return enum_named<LogWeight>(before(value_of(error.values, "weight"), " if ")).value_or(LogWeight::symptom);
+}
+
+std::string log_condition(const LogFact& error) {
+    return std::string(after(value_of(error.values, "weight"), " if "));
 }
 
 }  // namespace triage

@@ -21,5 +21,7 @@ struct LogPattern {
 const std::vector<LogPattern>& log_patterns();
 
 LogWeight log_weight(const LogFact& error);
+/// The fact without which these words are no error; empty if there is none.
+std::string log_condition(const LogFact& error);
 
 }  // namespace triage

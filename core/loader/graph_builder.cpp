@@ -131,8 +131,8 @@ GraphBuilder::Search GraphBuilder::search(const std::string& name, const std::ve
         if (has(seen, files_.real_path(path)))
             continue;
         seen.push_back(files_.real_path(path));
-        const BinaryPtr binary = over ? nullptr : files_.open(path);
-        attempt.outcome = binary ? judge(*binary) : AttemptOutcome::shadowed;
+        const BinaryPtr binary = files_.open(path);
+        attempt.outcome = over ? AttemptOutcome::shadowed : judge(*binary);
         attempt.version = library_version(files_, path, binary.get());
         found.library.search.push_back(attempt);
         if (attempt.outcome == AttemptOutcome::chosen) {
@@ -141,7 +141,7 @@ GraphBuilder::Search GraphBuilder::search(const std::string& name, const std::ve
             found.library.status = LibraryStatus::found;
             found.library.version = attempt.version;
             found.library.origin = files_.origin(path).text();
-        } else if (attempt.outcome == AttemptOutcome::unusable || (binary && !found.rejected)) {
+        } else if (attempt.outcome == AttemptOutcome::unusable || (!over && !found.rejected)) {
             found.rejected = binary;
             found.rejected_path = path;
         }

@@ -72,7 +72,7 @@ TRIAGE_FIELDS(KernelBuild, device, sm, limit_bytes, defines, code, log, kernels)
 TRIAGE_FIELDS(KernelSource, path, builds)
 
 TRIAGE_FIELDS(LogLine, number, text)
-TRIAGE_FIELDS(LogFact, name, values, line, order, count)
+TRIAGE_FIELDS(LogFact, name, values, line, order, count, column)
 TRIAGE_FIELDS(Log, line_count, errors, facts, excerpt, local_paths)
 
 TRIAGE_FIELDS(Difference, subject, first, second)

@@ -19,6 +19,7 @@ struct LogFact {
     int line = 0;   ///< Where it is first stated.
     int order = 0;  ///< Position in the text, for errors that share a line.
     int count = 1;
+    int column = 0;  ///< At or before where it starts in its line.
 };
 
 struct Log {

@@ -12,14 +12,20 @@ namespace {
 
 constexpr std::size_t most_consequences = 20;
 
-Evidence quote(const Report& report, int line, const char* key = "evidence.log-line") {
+/// Of a long line, the part around the column.
+Evidence quote(const Report& report, int line, int column = 0) {
+    constexpr std::size_t longest = 240;
+    constexpr int lead = 40;
     const LogLine* found =
         find_first(report.log.excerpt, [line](const LogLine& candidate) { return candidate.number == line; });
-    const std::string_view text = found != nullptr ? trim(found->text) : "";
-    return {{key,
-             {{"line", std::to_string(line)},
-              {"text", std::string(utf8_prefix(text, 240)) + (text.size() > 240 ? "…" : "")}}},
-            line};
+    std::string_view text = found != nullptr ? trim(found->text) : "";
+    const std::size_t skipped = text.size() > longest && column > 2 * lead
+                                    ? utf8_prefix(text, static_cast<std::size_t>(column - lead)).size()
+                                    : 0;
+    text.remove_prefix(skipped);
+    const std::string shown =
+        (skipped > 0 ? "…" : "") + std::string(utf8_prefix(text, longest)) + (text.size() > longest ? "…" : "");
+    return {{"evidence.log-line", {{"line", std::to_string(line)}, {"text", shown}}}, line};
 }
 
 /// What a signature captured, under the names and in the forms that findings use.
@@ -44,7 +50,7 @@ Finding plain_finding(const Report& report, const LogFact& error, Severity sever
                                    captured_values(error));
     finding.values.erase("weight");
     finding.count = error.count;
-    finding.evidence.push_back(quote(report, error.line));
+    finding.evidence.push_back(quote(report, error.line, error.column));
     return finding;
 }
 
@@ -114,6 +120,8 @@ Findings log_causes(const Report& report) {
     Findings findings;
     const LogFact* elsewhere = nullptr;
     for (const LogFact& error : report.log.errors) {
+        if (const std::string condition = log_condition(error); !condition.empty() && !context.says(condition))
+            continue;
         if (log_weight(error) > LogWeight::elsewhere)
             errors.push_back(&error);
         else if (log_weight(error) == LogWeight::elsewhere)

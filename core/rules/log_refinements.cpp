@@ -151,8 +151,8 @@ void missing_symbol(const Case& c) {
     add_values(c.finding, {{"introduced", introduced.text()}});
     if (introduced)
         c.finding.evidence.push_back({{"evidence.introduced"}});
-    if (library_family(c.value("library")) == LibraryFamily::cudnn &&
-        (library_family(c.value("importer")) == LibraryFamily::cudnn || symbol.empty())) {
+    const bool in_cudnn = library_family(c.value("library")) == LibraryFamily::cudnn || belongs_to("libcudnn.so");
+    if (in_cudnn && (library_family(c.value("importer")) == LibraryFamily::cudnn || symbol.empty())) {
         set_kind(c.finding, "cudnn.version-mismatch/symbol");
     } else if (belongs_to("libc10.so") || belongs_to("libtorch.so") || belongs_to("libtensorflow_framework.so")) {
         set_kind(c.finding, "loader.symbol-missing/abi");

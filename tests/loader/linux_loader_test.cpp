@@ -124,6 +124,10 @@ private slots:
         COMPARE_TEXT(value(report, "symbol") + " " + value(report, "introduced"), "cudaMallocAsync 11.2");
         COMPARE_TEXT(value(report, "path"), fixture_path("old/libcudart.so.11.0"));
         COMPARE_TEXT(value(report, "better_path"), fixture_path("new/libcudart.so.11.0"));
+        const Attempt* shadowed =
+            find_first(library_named(report, "libcudart.so.11.0").search,
+                       [](const Attempt& attempt) { return attempt.outcome == AttemptOutcome::shadowed; });
+        COMPARE_TEXT(shadowed != nullptr ? shadowed->version : "", "11.2");
         const Fix& fix = report.findings.front().fixes.at(0);
         QVERIFY(fix.simulated);
         const std::string before = "export LD_LIBRARY_PATH=" + quote_sh(path) + "\n";

@@ -62,6 +62,12 @@ class LogsTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void a_long_line_is_quoted_where_it_matters() {
+        const Report report =
+            explain(std::string(900, '.') + " CUDA error: invalid device ordinal " + std::string(900, '.'));
+        VERIFY_CONTAINS(report.findings.at(0).evidence.at(0).message.text, "invalid device ordinal");
+    }
+
     void every_pattern_compiles() {
         for (const LogPattern& pattern : log_patterns())
             QVERIFY2(RE2(pattern.expression, RE2::Latin1).ok(), pattern.name.c_str());

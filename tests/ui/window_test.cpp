@@ -128,6 +128,19 @@ private slots:
         QTRY_VERIFY(contains(w.verdict(), "显存不足"));
     }
 
+    void an_error_is_pasted_past_a_field_and_a_name_into_it() {
+        Window w;
+        w.verdict();
+        auto* field = w.find<QLineEdit>("find");
+        field->setFocus();
+        QApplication::clipboard()->setText("RTX 4090");
+        QTest::keyClick(field, Qt::Key_V, Qt::ControlModifier);
+        QCOMPARE(field->text(), "RTX 4090");
+        QApplication::clipboard()->setText("RuntimeError: CUDA out of memory. Tried to allocate 2.00 GiB");
+        QTest::keyClick(field, Qt::Key_V, Qt::ControlModifier);
+        VERIFY_CONTAINS(w.verdict(), "ran out of memory");
+    }
+
     void a_pasted_picture_gets_a_hint() {
         Window w;
         QApplication::clipboard()->setImage(QImage(8, 8, QImage::Format_RGB32));
