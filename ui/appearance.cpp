@@ -10,9 +10,10 @@ namespace triage::ui {
 namespace {
 
 QPalette make_palette(bool dark) {
-    const QColor window(dark ? 0x15181d : 0xf3f4f6);
+    // Fusion draws outlines in a darker shade of this, so it must stay well above the fields' own colour.
+    const QColor window(dark ? 0x30363f : 0xf3f4f6);
     const QColor text(dark ? 0xe6e9ee : 0x1b1f24);
-    QPalette palette(QColor(dark ? 0x2a3039 : 0xf8f9fa), window);
+    QPalette palette(QColor(dark ? 0x3a414c : 0xf8f9fa), window);
     for (const auto role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText, QPalette::ToolTipText}) {
         palette.setColor(role, text);
         palette.setColor(QPalette::Disabled, role, QColor(0x808890));

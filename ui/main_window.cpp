@@ -13,6 +13,7 @@
 #include <QPainter>
 #include <QProcess>
 #include <QPushButton>
+#include <QScreen>
 #include <QSplitter>
 #include <QStackedWidget>
 #include <QStandardPaths>
@@ -77,7 +78,7 @@ MainWindow::MainWindow(QSettings& store)
     splitter_->setChildrenCollapsible(false);
     splitter_->setSizes({230, 950});
     setCentralWidget(splitter_);
-    resize(1180, 660);
+    resize(QSize(1180, 660).boundedTo(screen()->availableSize() * 0.95));
     restoreGeometry(settings_.geometry);
     splitter_->restoreState(settings_.sidebar);
     connect(list_, &QListWidget::currentRowChanged, views_, &QStackedWidget::setCurrentIndex);

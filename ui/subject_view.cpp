@@ -189,7 +189,11 @@ QWidget* SubjectView::page_for(const std::string& id, const std::vector<Block>& 
         view = new DocumentView(this);
         connect(view, &DocumentView::link_followed, this, &SubjectView::go_to);
     }
-    view->show_blocks(blocks, job_.result()->document.glossary);
+    std::vector<Block> shown = blocks;
+    // On a page of their own, trials have room to stand open.
+    for (Block& block : shown)
+        block.open = block.open || id == "trials";
+    view->show_blocks(std::move(shown), job_.result()->document.glossary);
     return view;
 }
 

@@ -93,7 +93,7 @@ HostFiles::Entry HostFiles::resolve(const std::string& path, int& links_left) {
 
 std::string HostFiles::shown_path(const std::string& path) {
     const Entry& found = entry(path);
-    const std::string tidy = paths::normalise(path);
+    std::string tidy = paths::normalise(path);
     if (tidy == found.real_path || (tidy == path && root_.empty()) || found.status.kind == os::FileKind::absent)
         return tidy;
     return os::status(tidy).identity == found.status.identity ? tidy : found.real_path;

@@ -29,6 +29,7 @@ struct Image {
 
     /// "sm_90a", "compute_70", "lto_90".
     std::string name() const;
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads the comparison that the compiler writes.
     auto operator<=>(const Image&) const = default;
 };
 

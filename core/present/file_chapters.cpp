@@ -97,6 +97,16 @@ Line or_dash(const Composer& c, const std::string& text) {
     return {text.empty() ? c.faint("—") : c.plain(text)};
 }
 
+/// Without return type, template arguments and parameters, in which hundreds of kernels differ and fill pages.
+std::string kernel_families(const Strings& kernels) {
+    Strings names;
+    for (const std::string& kernel : kernels) {
+        const std::string plain = replace_all(kernel, "(anonymous namespace)::", "");
+        add_unique(names, replace_all(plain.substr(0, plain.find_first_of("<(")), "void ", ""));
+    }
+    return std::string(utf8_prefix(join(names, ", "), 4000));
+}
+
 }  // namespace
 
 std::string library_label(const Report& report, const GpuLibrary& library) {
@@ -133,7 +143,7 @@ Block module_table(const Composer& c, const GpuLibrary& library) {
         table.rows.push_back(
             {{c.plain(std::to_string(group.count)), c.faint(role == "plain" ? "" : " " + c.words("module." + role))},
              {c.code(join(images, " "))},
-             {c.plain(utf8_prefix(join(group.kernels, "; "), 4000))}});
+             {c.plain(kernel_families(group.kernels))}});
     }
     return table;
 }

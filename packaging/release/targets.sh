@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # common.sh sets root and cache.
 # Configures and builds for the two release targets, in build/windows and build/portable.
 
 # Usage: build_for windows|portable ROOTS [CMAKE_OPTION...]

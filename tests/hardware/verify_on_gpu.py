@@ -92,7 +92,8 @@ def opencl():
     source.write_text("#define T 128\n__kernel void tile(__global float4* p) { __local float4 a[T][T];\n"
                       "a[get_local_id(0)][get_local_id(1)] = p[0]; barrier(CLK_LOCAL_MEM_FENCE); p[1] = a[(int)p[2].x][(int)p[2].y]; }\n")
     report = run("check", str(source), OCL_ICD_VENDORS=vendors)
-    expect("256 KiB of local memory", raised(report, "error") == ["opencl.local-memory-exceeded/"] and report["findings"][0]["values"]["fitting_value"] == "64", report)
+    expect("256 KiB of local memory", raised(report, "error") == ["opencl.local-memory-exceeded/"]
+           and report["findings"][0]["values"]["fitting_value"] == "64", report)
 
 
 def cudnn():
@@ -100,7 +101,8 @@ def cudnn():
     report = run("conv", "--cudnn", wheel, "--input", "1,192,20,20", "--filter", "192,1,1", "--padding", "0", "--activation", "sigmoid", save="conv")
     unfused = [t["outcome"] for t in report["machine"]["cudnn"]["trials"] if t["setup"]["unfused"]]
     expect("fused sigmoid", raised(report, "error") == ["cudnn.not-supported/activation"] and unfused == ["passed"], report)
-    for extra in (["--direction", "backward-data", "--stride", "2"], ["--direction", "backward-filter", "--groups", "2"], ["--type", "bfloat16", "--layout", "nhwc"], ["--type", "double"]):
+    for extra in (["--direction", "backward-data", "--stride", "2"], ["--direction", "backward-filter", "--groups", "2"],
+                  ["--type", "bfloat16", "--layout", "nhwc"], ["--type", "double"]):
         report = run("conv", "--cudnn", wheel, *extra)
         expect(" ".join(extra), report["status"] == "ok", report)
     for name, folder in (("system parts", SYSTEM), ("system ops", folder_with({"libcudnn_ops.so.9": f"{SYSTEM}/libcudnn_ops.so.9"}))):
