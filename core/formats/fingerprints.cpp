@@ -110,7 +110,8 @@ std::string static_runtime(const ByteSource& file, const Binary& binary) {
     };
     if (!mentions("cudaErrorInsufficientDriver") || !mentions("cuGetExportTable") || !mentions("cudaDeviceSynchronize"))
         return {};
-    return runtime_release_with(mentions).text();
+    // Each name costs a pass over the constants.
+    return runtime_release_with(mentions, 3).text();
 }
 
 }  // namespace

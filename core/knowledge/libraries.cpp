@@ -113,15 +113,16 @@ std::size_t symbol_affinity(std::string_view symbol, std::string_view library) {
     return best;
 }
 
-Version runtime_release_with(const std::function<bool(const std::string&)>& has_function) {
+Version runtime_release_with(const std::function<bool(const std::string&)>& has_function,
+                             std::size_t most_per_release) {
     static const auto releases = embedded_table("cuda_symbols", 2);
-    for (auto row = releases.rbegin(); row != releases.rend(); ++row) {
-        Strings functions = words((*row)[1]);
+    for (std::size_t row = releases.size(); row-- > 0;) {
+        Strings functions = words(releases[row][1]);
         std::erase_if(functions,
                       [](const std::string& name) { return !name.starts_with("cuda") || contains(name, "_"); });
-        functions.resize(std::min<std::size_t>(functions.size(), 3));
+        functions.resize(std::min(functions.size(), most_per_release));
         if (any_of(functions, has_function))
-            return Version((*row)[0]);
+            return Version(releases[row][0]);
     }
     return {};
 }

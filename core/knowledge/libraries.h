@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -42,7 +43,8 @@ std::string pip_package_of(std::string_view name);
 std::size_t symbol_affinity(std::string_view symbol, std::string_view library);
 
 /// The newest CUDA runtime of which `has_function` knows a function.
-Version runtime_release_with(const std::function<bool(const std::string&)>& has_function);
+Version runtime_release_with(const std::function<bool(const std::string&)>& has_function,
+                             std::size_t most_per_release = SIZE_MAX);
 
 struct RuntimeLoad {
     std::string name;

@@ -22,6 +22,8 @@ private:
     std::string origin_of(int object);
     std::string expand(std::string item, const std::string& origin);
     Strings folders_in(const std::string& list, std::string_view separators, const std::string& origin);
+    bool searches_legacy_folders();
+    Strings subfolders_of(const std::string& folder);
     void add_folders(std::vector<Candidate>& places, const Strings& folders, SearchRule rule, const std::string& name);
     void add_inherited_paths(std::vector<Candidate>& places, const std::string& name, int importer);
     void add_system_places(std::vector<Candidate>& places, const std::string& name, int importer);
@@ -40,6 +42,7 @@ private:
     bool privileged_ = false;
     Strings library_path_;
     Strings default_folders_;
+    std::map<std::string, Strings> subfolders_;
     std::optional<std::vector<BinaryPtr>> host_libraries_;
 };
 

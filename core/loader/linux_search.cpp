@@ -146,14 +146,39 @@ Strings LinuxLoader::folders_in(const std::string& list, std::string_view separa
     return folders;
 }
 
+/// glibc searched "tls" and the machine's name until 2.37; 2.38 is the first release that its symbol versions show.
+bool LinuxLoader::searches_legacy_folders() {
+    return !any_of(default_folders_, [this](const std::string& folder) {
+        const BinaryPtr libc = files_.open(paths::join(folder, "libc.so.6"));
+        return libc && libc->elf && libc->elf->symbols.defines_version("GLIBC_2.38");
+    });
+}
+
+/// The subfolders of a folder that glibc tries before it.
+Strings LinuxLoader::subfolders_of(const std::string& folder) {
+    Strings found;
+    if (!musl_loader_.empty() || folder.empty())
+        return found;
+    if (const std::string levels = paths::join(folder, "glibc-hwcaps"); files_.is_folder(levels)) {
+        for (const std::string& level : setting_.hardware_levels)
+            found.push_back(paths::join(levels, level));
+    }
+    const std::string machine(before(triplet_, "-"));
+    for (const std::string& legacy : {"tls/" + machine, std::string("tls"), machine}) {
+        if (files_.is_folder(paths::join(folder, legacy)) && searches_legacy_folders())
+            found.push_back(paths::join(folder, legacy));
+    }
+    return found;
+}
+
 void LinuxLoader::add_folders(std::vector<Candidate>& places, const Strings& folders, SearchRule rule,
                               const std::string& name) {
     for (const std::string& folder : folders) {
-        if (const std::string levels = paths::join(folder, "glibc-hwcaps");
-            musl_loader_.empty() && files_.is_folder(levels)) {
-            for (const std::string& level : setting_.hardware_levels)
-                places.push_back({paths::join(levels, level), rule, paths::join(paths::join(levels, level), name)});
-        }
+        const auto [known, is_new] = subfolders_.try_emplace(folder);
+        if (is_new)
+            known->second = subfolders_of(folder);
+        for (const std::string& subfolder : known->second)
+            places.push_back({subfolder, rule, paths::join(subfolder, name)});
         if (!folder.empty())
             places.push_back({folder, rule, paths::join(folder, name)});
     }

@@ -17,9 +17,11 @@ struct OpenCl {
     const os::SharedLibrary& library;
     const cl_icd_dispatch* vendor;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a member's name.
 #define TRIAGE_OPENCL_ENTRY(name) \
     Entry<decltype(::name)> name{ \
         probe, #name, vendor != nullptr ? reinterpret_cast<void*>(vendor->name) : library.address_of(#name)};
+    // NOLINTEND(bugprone-macro-parentheses)
     TRIAGE_OPENCL_ENTRY(clGetPlatformInfo)
     TRIAGE_OPENCL_ENTRY(clGetDeviceIDs)
     TRIAGE_OPENCL_ENTRY(clGetDeviceInfo)

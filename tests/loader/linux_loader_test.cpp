@@ -188,6 +188,15 @@ private slots:
                      listed_by_ldd(scratch.shell("LD_PRELOAD=$PWD/libp.so ldd ./app").output));
     }
 
+    void legacy_subfolders_count_where_this_glibc_searches_them() {
+        const Scratch scratch;
+        scratch.build(
+            "for d in l l/x86_64; do lib $d/liba.so ''; done; for d in l l/tls; do lib $d/libb.so ''; done\n"
+            "exe app 'int main(){}' -Ll -la -lb -Wl,-rpath,'$ORIGIN/l'");
+        COMPARE_TEXT(listed_by_us(check(scratch.path("app")).files.at(0)),
+                     listed_by_ldd(scratch.shell("ldd ./app").output));
+    }
+
     void a_plug_in_may_leave_symbols_to_its_host() {
         const Scratch scratch;
         scratch.build("lib plugin.so 'int run(){ return host_log() + PyErr_Occurred(); }'");

@@ -14,8 +14,8 @@
 namespace triage::test {
 namespace {
 
-std::map<std::string, std::function<QObject*()>>& test_classes() {
-    static std::map<std::string, std::function<QObject*()>> classes;
+std::map<std::string, std::function<std::unique_ptr<QObject>()>>& test_classes() {
+    static std::map<std::string, std::function<std::unique_ptr<QObject>()>> classes;
     return classes;
 }
 
@@ -25,7 +25,7 @@ QString qt(const std::string& text) {
 
 }  // namespace
 
-bool add_test_class(const char* name, const std::function<QObject*()>& make) {
+bool add_test_class(const char* name, const std::function<std::unique_ptr<QObject>()>& make) {
     return test_classes().emplace(name, make).second;
 }
 
@@ -39,8 +39,7 @@ int run_test_classes(int count, char** values) {
     int failures = 0;
     for (const auto& [name, make] : test_classes()) {
         if (!one_class || name == values[1])
-            failures += QTest::qExec(std::unique_ptr<QObject>(make()).get(), one_class ? count - 1 : count,
-                                     one_class ? values + 1 : values);
+            failures += QTest::qExec(make().get(), one_class ? count - 1 : count, one_class ? values + 1 : values);
     }
     return failures == 0 ? 0 : 1;
 }

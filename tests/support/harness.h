@@ -3,6 +3,7 @@
 #include <QTemporaryDir>
 #include <QTest>
 #include <functional>
+#include <memory>
 #include <optional>
 
 #include "core/base/containers.h"
@@ -11,7 +12,7 @@
 
 /// Adds a test class to its executable. CTest runs each class by its name.
 #define TRIAGE_TEST(Class) \
-    static const bool registered = ::triage::test::add_test_class(#Class, [] { return new Class; });
+    static const bool registered = ::triage::test::add_test_class(#Class, [] { return std::make_unique<Class>(); });
 
 #define SKIP_WITHOUT(program)                                    \
     if (!::triage::test::has_program(program)) {                 \
@@ -23,7 +24,7 @@
 
 namespace triage::test {
 
-bool add_test_class(const char* name, const std::function<QObject*()>& make);
+bool add_test_class(const char* name, const std::function<std::unique_ptr<QObject>()>& make);
 int run_test_classes(int count, char** values);
 
 /// Under tests/, and under the build's folder of fixtures.
