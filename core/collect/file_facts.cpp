@@ -1,15 +1,13 @@
 #include "core/collect/file_facts.h"
 
-#include <set>
-
 #include "core/base/containers.h"
 #include "core/base/parallel.h"
 #include "core/base/paths.h"
+#include "core/collect/file_roles.h"
 #include "core/collect/installations.h"
 #include "core/collect/package_facts.h"
 #include "core/formats/device_code.h"
 #include "core/formats/fatbin.h"
-#include "core/knowledge/frameworks.h"
 #include "core/knowledge/libraries.h"
 #include "core/loader/remedies.h"
 
@@ -18,88 +16,6 @@ namespace {
 
 /// Beyond this many files, a library's search is kept only where it met more than one copy, or none.
 constexpr std::size_t most_files_with_every_search = 50;
-
-bool uses_cuda(const Load& load) {
-    return !load.binary->gpu_code.groups.empty() ||
-           any_of(load.libraries, [](const Library& library) { return is_cuda_library(library.name); });
-}
-
-/// Tells the files that are started or imported, with all that they load, from those that merely lie in the folder.
-std::vector<FileRole> assign_roles(const Subject& subject, const std::vector<Load>& loads) {
-    std::vector<FileRole> roles;
-    for (const Load& load : loads) {
-        if (!load.binary->elf && !load.binary->pe)
-            roles.push_back(FileRole::gpu_code);
-        else if (load.binary->is_program())
-            roles.push_back(FileRole::program);
-        else
-            roles.push_back(is_extension_module(load.path, *load.binary) ? FileRole::extension : FileRole::library);
-    }
-    if (subject.kind == Subject::Kind::file || (!subject.python && !has(roles, FileRole::program)))
-        return roles;
-    std::set<const Binary*> reached;
-    for (std::size_t i = 0; i < loads.size(); ++i) {
-        // Python starts none of the tools that packages carry, and PyInstaller packs modules that nothing imports.
-        const bool started = subject.python
-                                 ? roles[i] == FileRole::extension || loads[i].path == subject.python->interpreter
-                                 : roles[i] == FileRole::program;
-        if (!started)
-            continue;
-        reached.insert(loads[i].binary.get());
-        for (const BinaryPtr& binary : loads[i].binaries)
-            reached.insert(binary.get());
-    }
-    for (std::size_t i = 0; i < loads.size(); ++i)
-        roles[i] = reached.contains(loads[i].binary.get()) ? roles[i] : FileRole::plug_in;
-    return roles;
-}
-
-bool lacks_cuda_library(const Load& load) {
-    return any_of(load.faults,
-                  [](const LoadFault& fault) { return !fault.optional && is_cuda_library(fault.library); });
-}
-
-/// A plug-in's faults matter only where they take the GPU from a package that has no other way to it.
-void mark_optional(const Subject& subject, FileRole role, bool has_working_sibling, Load& load) {
-    for (LoadFault& fault : load.faults) {
-        const bool optional_library = library_family(fault.library) == LibraryFamily::optional &&
-                                      library_family(fault.importer) != LibraryFamily::framework;
-        // Whether the driver is needed at import or only later shows in the loads of the extensions.
-        const bool late_driver =
-            role == FileRole::library && fault.kind == FaultKind::missing && is_driver_library(fault.library);
-        if (role == FileRole::plug_in)
-            fault.optional = fault.optional || has_working_sibling || !is_cuda_library(fault.library);
-        else if (subject.python && subject.kind != Subject::Kind::file)
-            fault.optional = fault.optional || optional_library || late_driver;
-    }
-    const bool needs_optional = role == FileRole::plug_in && any_of(load.faults, [](const LoadFault& fault) {
-                                    return library_family(fault.library) == LibraryFamily::optional;
-                                });
-    for (LoadFault& fault : load.faults)
-        fault.optional = fault.optional || needs_optional;
-}
-
-/// Frameworks import the modules of their add-ons only on demand. Such a module is known by needing a library that the
-/// framework's sound GPU modules do without.
-void mark_add_ons(const LoadPlan& plan, const std::vector<FileRole>& roles, std::vector<Load>& loads) {
-    std::set<const Distribution*> sound;
-    for (std::size_t i = 0; i < loads.size(); ++i) {
-        const Distribution* package = plan.package_of(loads[i].path);
-        const auto is_harmless = [](const LoadFault& fault) {
-            return fault.optional || is_driver_library(fault.library);
-        };
-        if (roles[i] == FileRole::extension && package != nullptr && framework_of(package->name) != nullptr &&
-            uses_cuda(loads[i]) && all_of(loads[i].faults, is_harmless))
-            sound.insert(package);
-    }
-    for (Load& load : loads) {
-        for (LoadFault& fault : load.faults) {
-            fault.optional = fault.optional || (fault.kind == FaultKind::missing && fault.importer == load.path &&
-                                                library_family(fault.library) == LibraryFamily::other &&
-                                                sound.contains(plan.package_of(load.path)));
-        }
-    }
-}
 
 }  // namespace
 
@@ -126,15 +42,9 @@ void FileCollector::add(const Subject& subject) {
     std::erase_if(loads, [](const Load& load) { return !load.binary; });
 
     const std::vector<FileRole> roles = assign_roles(subject, loads);
-    mark_add_ons(plan, roles, loads);
-    std::set<const Distribution*> working;
-    for (const Load& load : loads) {
-        if (uses_cuda(load) && !lacks_cuda_library(load))
-            working.insert(plan.package_of(load.path));
-    }
+    mark_optional_faults(subject, plan, roles, loads);
     const std::size_t first_file = report_.files.size();
     for (std::size_t i = 0; i < loads.size(); ++i) {
-        mark_optional(subject, roles[i], working.contains(plan.package_of(loads[i].path)), loads[i]);
         report_.files.emplace_back(describe(subject, plan, loads[i], loads.size() <= most_files_with_every_search))
             .role = roles[i];
         add_gpu_libraries(subject, plan, loads[i], roles[i] != FileRole::plug_in);

@@ -18,7 +18,7 @@ struct KnownLibrary {
     Strings symbol_prefixes;
 };
 
-const KnownLibrary& known(std::string_view name) {
+const KnownLibrary& known_by_stem(const std::string& stem) {
     static const KnownLibrary unknown;
     static const auto table = [] {
         std::vector<KnownLibrary> rows;
@@ -29,10 +29,13 @@ const KnownLibrary& known(std::string_view name) {
         }
         return rows;
     }();
-    const std::string stem = library_stem(name);
     const KnownLibrary* row =
         find_first(table, [&stem](const KnownLibrary& entry) { return glob_match_any(entry.stems, stem); });
     return row != nullptr ? *row : unknown;
+}
+
+const KnownLibrary& known(std::string_view name) {
+    return known_by_stem(library_stem(name));
 }
 
 /// Where "64_12" or "_120_0" starts in the name of a DLL.
@@ -82,8 +85,9 @@ LibraryFamily library_family(std::string_view name) {
     return known(name).family;
 }
 
-KernelChoice kernel_choice(std::string_view name) {
-    return known(name).choice;
+KernelChoice kernel_choice(std::string_view name, const std::string& package) {
+    const KernelChoice own = known(name).choice;
+    return own == KernelChoice::every_module && !package.empty() ? known_by_stem(package + "/").choice : own;
 }
 
 bool is_cuda_library(std::string_view name) {

@@ -26,7 +26,7 @@ std::string library_stem(std::string_view name);
 Version version_in_name(std::string_view name);
 
 LibraryFamily library_family(std::string_view name);
-KernelChoice kernel_choice(std::string_view name);
+KernelChoice kernel_choice(std::string_view name, const std::string& package = {});
 inline bool is_cuda_runtime(std::string_view name) {
     return library_family(name) == LibraryFamily::runtime;
 }

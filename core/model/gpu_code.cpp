@@ -1,5 +1,7 @@
 #include "core/model/gpu_code.h"
 
+#include "core/base/containers.h"
+
 namespace triage {
 
 std::string capability_text(int sm) {
@@ -21,6 +23,10 @@ std::string Target::label() const {
     if (sm == 0)
         return name;
     return name.empty() ? sm_name(sm) : name + " (" + sm_name(sm) + ")";
+}
+
+bool ModuleGroup::is_special() const {
+    return all_of(images, [](const Image& image) { return image.reach != Reach::portable; });
 }
 
 }  // namespace triage

@@ -49,6 +49,9 @@ struct ModuleGroup {
     int count = 0;
     Strings kernels;              ///< Demangled; read only when asked for.
     std::vector<Extent> extents;  ///< Not saved.
+
+    /// Built only for `a` and `f` targets, and so for the features of particular chips.
+    bool is_special() const;
 };
 
 struct GpuCode {

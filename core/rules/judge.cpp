@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "core/base/containers.h"
 #include "core/rules/image_choice.h"
@@ -64,17 +65,37 @@ void sort_by_severity(Findings& findings) {
                      [](const Finding& a, const Finding& b) { return a.severity < b.severity; });
 }
 
-std::pair<Status, std::string> check_outcome(const Report& report) {
-    Result worst = Result::no_gpu_code;
+/// The verdicts that speak for the subject. Code that is loaded by name does so only where there is no other.
+std::set<Result> deciding_results(const Report& report) {
+    const bool all_optional = all_of(report.gpu_libraries, [](const GpuLibrary& library) {
+        return library.optional || library.code.groups.empty();
+    });
+    std::set<Result> results{Result::no_gpu_code};
     for (const GpuLibrary& library : report.gpu_libraries) {
-        for (const Verdict& verdict :
-             library.optional&& report.files.size() > 1 ? std::vector<Verdict>() : library.verdicts)
-            worst = std::max(worst, verdict.result);
+        for (const Verdict& verdict : library.verdicts) {
+            if (!library.optional || (all_optional && verdict.result <= Result::unknown))
+                results.insert(verdict.result);
+        }
     }
+    return results;
+}
+
+std::pair<Status, std::string> check_outcome(const Report& report) {
+    const std::set<Result> results = deciding_results(report);
+    const Result worst = *results.rbegin();
     const bool has_code =
         any_of(report.gpu_libraries, [](const GpuLibrary& library) { return !library.code.groups.empty(); });
     if (any_of(report.files, [](const FileReport& file) { return !file.packer.empty(); }) && report.files.size() == 1)
         return {Status::unknown, "packed"};
+    // Every framework links cuFFT, whose doubt should not make a healthy one look doubtful as a whole.
+    const bool only_hidden =
+        all_of(report.findings,
+               [](const Finding& finding) {
+                   return finding.id != "cuda.code-not-judged" || kind_of(finding) == "cuda.code-not-judged/hidden";
+               }) &&
+        !any_of(report.gpu_libraries, [](const GpuLibrary& library) { return library.unreadable; });
+    if (worst == Result::unknown && only_hidden && results.contains(Result::native))
+        return {Status::info, "runs-but-hidden"};
     if (worst == Result::unknown)
         return {Status::unknown, "partly-unknown"};
     if (report.targets.empty() && has_code)

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/base/containers.h"
+#include "core/base/unicode.h"
 #include "core/knowledge/cuda_releases.h"
 #include "core/knowledge/libraries.h"
 #include "core/rules/advice.h"
@@ -76,11 +77,18 @@ private:
         if (package != nullptr && judgement.refusal.code == load_code::no_binary && !jit_.forced &&
             !package->name.starts_with("nvidia-"))
             advise_on_package(finding, *package, target_);
-        if (library.optional && !is_only_gpu_code_of_package(library)) {
+        if ((library.optional || is_picked_by_gpu(library)) && !is_only_gpu_code_of_package(library)) {
             finding.severity = Severity::info;
             finding.remarks.push_back({"remark.optional-code"});
         }
         return finding;
+    }
+
+    static bool is_picked_by_gpu(const GpuLibrary& library) {
+        const bool package_picks = kernel_choice("", library.package) != KernelChoice::every_module;
+        return package_picks || (!library.package.empty() && all_of(library.code.groups, [](const ModuleGroup& group) {
+                   return group.empty || group.is_special();
+               }));
     }
 
     /// Python code loads many GPU libraries by name. One that has no working sibling is the package's only way to the
@@ -135,10 +143,15 @@ private:
         if (finding.id != "cuda.no-kernel-image")
             finding.remarks.push_back({kind_of(finding) + ".cause"});
         set_kind(finding, "cuda.no-kernel-image/partial");
+        // Template arguments can make a name longer than a title.
+        constexpr std::size_t longest_in_title = 80;
+        Strings titled = kernels;
+        if (!titled.empty() && titled.front().size() > longest_in_title)
+            titled.front() = std::string(utf8_prefix(before(titled.front(), "<"), longest_in_title)) + "…";
         add_values(finding, {{"failing", std::to_string(judgement.failing_modules)},
                              {"modules", std::to_string(judgement.modules)},
                              {"kernels", shortlist(kernels, 20)},
-                             {"first_kernels", shortlist(kernels, 1)}});
+                             {"first_kernels", shortlist(titled, 1)}});
         if (!kernels.empty())
             finding.evidence.push_back({{"evidence.kernels"}, 0, library.name});
     }
@@ -155,7 +168,8 @@ private:
     void place(Finding finding, const GpuLibrary& library) {
         for (std::size_t i = 0; i < findings_.size(); ++i) {
             if (findings_[i].id == finding.id && findings_[i].severity == finding.severity &&
-                go_together(*subjects_[i], library)) {
+                ((library.optional && subjects_[i]->optional && finding.severity == Severity::info) ||
+                 go_together(*subjects_[i], library))) {
                 findings_[i].consequences.push_back(std::move(finding));
                 return;
             }

@@ -24,7 +24,7 @@ public:
           groups_(library.code.groups),
           target_(target),
           jit_(jit),
-          choice_(kernel_choice(library.name)) {}
+          choice_(kernel_choice(library.name, library.package)) {}
 
     Judgement run() {
         const std::vector<std::size_t> deciding = deciding_groups();
@@ -52,8 +52,11 @@ private:
         if (choice_ == KernelChoice::every_module || real.empty())
             return real;
         const auto weight = [this](std::size_t index) {
-            return choice_ == KernelChoice::main ? static_cast<std::size_t>(groups_[index].count)
-                                                 : generations_in(groups_[index]);
+            const ModuleGroup& group = groups_[index];
+            if (choice_ != KernelChoice::main)
+                return generations_in(group);
+            // Kernels for one chip's own features can outnumber the rest, and never stand for the whole.
+            return group.is_special() ? 0 : static_cast<std::size_t>(group.count);
         };
         std::size_t heaviest = 0;
         int total = 0;

@@ -59,8 +59,29 @@ private slots:
     void an_extension_for_another_torch() {
         const Scratch scratch;
         make_environment(scratch);
-        scratch.build("cd " + site + "; lib vision/_C.so 'int PyInit__C(){_ZN3c103newEv();}' -Ltorch/lib -lc10");
-        COMPARE_TEXT(raised(check(scratch.path("venv"), {.gpus = {"V100"}})), "error loader.symbol-missing/abi");
+        for (const std::string function : {"PyInit__C", "register_operators"}) {
+            scratch.build("cd " + site + "; lib vision/_C.so 'int " + function +
+                          "(){_ZN3c103newEv();}' -Ltorch/lib -lc10");
+            COMPARE_TEXT(raised(check(scratch.path("venv"), {.gpus = {"V100"}})), "error loader.symbol-missing/abi");
+        }
+    }
+
+    void a_package_may_carry_a_library_for_each_torch() {
+        const Scratch scratch;
+        make_environment(scratch);
+        scratch.build(
+            "cd " + site +
+            "; for v in 24 25; do lib addon/libtorch$v.so 'int f(){_ZN3c103newEv();}' -Ltorch/lib -lc10; done");
+        COMPARE_TEXT(raised(check(scratch.path("venv"), {.gpus = {"V100"}})), "");
+    }
+
+    void gpu_code_that_is_loaded_by_name_is_judged() {
+        const Scratch scratch;
+        scratch.build(
+            "exe app/tool 'int main(){}'; lib app/libops.so ''; objcopy app/libops.so --add-section .nv_fatbin=" +
+            quote_sh(source_path("data/driver/cu13.0-sm_90.fatbin")));
+        COMPARE_TEXT(check(scratch.path("app"), {.gpus = {"H100"}}).summary.key, "summary.runs");
+        COMPARE_TEXT(raised(check(scratch.path("app"), {.gpus = {"T4"}})), "error cuda.no-kernel-image/gpu-too-old");
     }
 
     void a_cpu_build_and_the_wrong_cuda_major() {

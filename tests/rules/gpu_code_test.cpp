@@ -1,6 +1,7 @@
 #include "core/formats/binary.h"
 #include "core/os/files.h"
 #include "core/rules/image_choice.h"
+#include "core/rules/rules.h"
 #include "tests/support/harness.h"
 
 namespace triage::test {
@@ -39,6 +40,28 @@ private slots:
                      "native native none");
         COMPARE_TEXT(verdicts(judge_fatbin("cu13.0-compute_90a", {.gpus = {"9.0", "B200"}})), "jit none");
         COMPARE_TEXT(verdicts(judge_fatbin("cu13.0-sm_90", {.gpus = {"14.0"}})), "unknown");
+    }
+
+    void kernels_for_particular_chips_do_not_speak_for_a_package() {
+        const ModuleGroup general{.images = {{.sm = 80}, {.sm = 90}}, .count = 200};
+        const ModuleGroup special{.images = {{.sm = 90, .reach = Reach::exact}}, .count = 300};
+        const auto judged = [](const std::string& package, std::vector<GpuLibrary> libraries) {
+            Report report{.kind = ReportKind::check,
+                          .targets = {{.sm = 89}},
+                          .gpu_libraries = std::move(libraries),
+                          .packages = {{package}}};
+            for (GpuLibrary& library : report.gpu_libraries)
+                library.package = package;
+            judge(report);
+            return raised(report);
+        };
+        const GpuCode both{.groups = {general, special}};
+        COMPARE_TEXT(judged("onnxruntime-gpu", {{.name = "libonnxruntime_providers_cuda.so", .code = both}}), "");
+        COMPARE_TEXT(judged("vllm", {{.name = "_C.abi3.so", .code = both}}), "");
+        COMPARE_TEXT(judged("other", {{.name = "_C.abi3.so", .code = both}}), "warning cuda.no-kernel-image/partial");
+        const GpuLibrary add_on{.name = "_hopper.abi3.so", .code = {.groups = {special}}};
+        COMPARE_TEXT(judged("other", {add_on, {.name = "_C.abi3.so", .code = {.groups = {general}}}}), "");
+        COMPARE_TEXT(judged("other", {add_on}), "error cuda.no-kernel-image/gpu-too-old");
     }
 
     void the_driver_and_its_variables_count() {
