@@ -15,7 +15,7 @@ struct ChildOrder {
     std::string argument;  ///< The child also gets a second one, which names its channel.
     std::string input;
     std::chrono::milliseconds longest_silence{};
-    /// Gets what the child writes to its channel, and says false once it has heard enough.
+    /// Gets what the child writes to its channel, or nothing while it is silent. Says false once it has heard enough.
     std::function<bool(std::string_view)> listen;
 };
 

@@ -130,7 +130,7 @@ ChildEnd run_child(const ChildOrder& order, const Progress& progress) {
         child.input.send_some(unsent);
         end.output += child.output.receive().substr(0, most_child_output - end.output.size());
         const std::string news = child.channel.receive();
-        if (!news.empty() && !order.listen(news))
+        if (!order.listen(news))
             break;
         if (progress.cancelled())
             end.kind = ChildEnd::Kind::cancelled;

@@ -46,6 +46,7 @@ ProbeResult run_probe(const std::string& name, const ProbeRequest& request, cons
     ProbeTranscript transcript;
     const auto listen = [&](std::string_view bytes) {
         const bool more = transcript.take(bytes);
+        // Said again during silence too, so that of children that run side by side the slow one is named last.
         progress.report("stage.probing", name + ": " + transcript.step());
         return more;
     };

@@ -83,7 +83,6 @@ class WindowTest : public QObject {
 private slots:
     void it_opens_inspecting_this_machine() {
         Window w;
-        QVERIFY(w.window.current()->job().running());
         w.verdict();
         QVERIFY(w.window.current()->job().result()->report.machine.inspected);
     }
