@@ -12,7 +12,8 @@ endfunction()
 add_program(gputriage "GPU Triage command line" main.cpp command_line.cpp)
 target_link_libraries(gputriage PRIVATE core)
 if(GPUTRIAGE_STATIC_RUNTIME)
-    target_link_options(gputriage PRIVATE -static-libstdc++ -static-libgcc $<$<BOOL:${WIN32}>:-static>)
+    # Given a position-independent program as its argument, glibc 2.17's loader runs the constructors twice.
+    target_link_options(gputriage PRIVATE -static-libstdc++ -static-libgcc $<IF:$<BOOL:${WIN32}>,-static,-no-pie>)
 endif()
 
 if(GPUTRIAGE_WINDOW)

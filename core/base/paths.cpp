@@ -5,7 +5,8 @@
 namespace triage::paths {
 
 std::string_view name(std::string_view path) {
-    return path.substr(path.find_last_of("/\\") + 1);
+    const std::string_view last = path.substr(path.rfind('/') + 1);
+    return last.substr(last.rfind('\\') + 1);
 }
 
 std::string parent(std::string_view path) {

@@ -61,7 +61,11 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 
 Strings split(std::string_view text, std::string_view separators) {
     Strings items;
-    for (std::size_t at = 0; (at = text.find_first_of(separators)) != std::string_view::npos;) {
+    // find_first_of costs a call for each character.
+    const auto next = [&] {
+        return separators.size() == 1 ? text.find(separators[0]) : text.find_first_of(separators);
+    };
+    for (std::size_t at = 0; (at = next()) != std::string_view::npos;) {
         items.emplace_back(text.substr(0, at));
         text.remove_prefix(at + 1);
     }

@@ -148,8 +148,11 @@ Strings HostFiles::expand(const std::string& pattern) {
     for (const std::string& folder : expand(paths::parent(pattern))) {
         if (!contains(last, "*") && entry(paths::join(folder, last)).status.kind != os::FileKind::absent)
             matches.push_back(paths::join(folder, last));
-        for (const std::string& name : contains(last, "*") ? names_in(folder) : Strings()) {
-            if (matches.size() < most_matches && glob_match(lower(last), lower(name)))
+        if (!contains(last, "*"))
+            continue;
+        const std::string wanted = lower(last);
+        for (const std::string& name : names_in(folder)) {
+            if (matches.size() < most_matches && glob_match(wanted, lower(name)))
                 matches.push_back(paths::join(folder, name));
         }
     }
@@ -178,9 +181,13 @@ const std::map<std::string, Origin>& HostFiles::owners(const std::string& instal
 
 Origin HostFiles::origin(const std::string& path) {
     const std::string& real = entry(path).real_path;
+    return origins_.get(real, [&] { return find_origin(real); });
+}
+
+Origin HostFiles::find_origin(const std::string& real) {
     for (std::string folder = paths::parent(real); !is_top(folder); folder = paths::parent(folder)) {
         const bool conda = is_folder(folder + "/conda-meta");
-        if (conda || is_site_packages(*this, folder)) {
+        if (conda || site_packages_.get(folder, [&] { return is_site_packages(*this, folder); })) {
             if (Origin owner = value_of(owners(folder, conda), real); !owner.name.empty() || conda)
                 return owner;
         }

@@ -41,16 +41,24 @@ private:
         os::FileStatus status;
     };
 
+    using Identity = decltype(os::FileStatus::identity);
+    struct IdentityHash {
+        std::size_t operator()(const Identity& identity) const { return identity.second; }
+    };
+
     const Entry& entry(const std::string& path);
     Entry resolve(const std::string& path, int& links_left);
     const Strings& names_in(const std::string& folder);
+    Origin find_origin(const std::string& real);
     const std::map<std::string, Origin>& owners(const std::string& installation, bool conda);
 
     std::string root_;
     Memo<std::string, Entry> entries_;
     Memo<std::string, Strings> names_;
     Memo<std::string, Values> names_by_lower_case_;
-    Memo<std::pair<std::uint64_t, std::uint64_t>, BinaryPtr> binaries_;
+    Memo<Identity, BinaryPtr, IdentityHash> binaries_;
+    Memo<std::string, Origin> origins_;
+    Memo<std::string, bool> site_packages_;
     Memo<std::string, std::vector<Distribution>> distributions_;
     Memo<std::string, std::map<std::string, Origin>> owners_;
     Memo<int, LdCache> ld_cache_;

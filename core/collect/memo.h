@@ -1,20 +1,21 @@
 #pragma once
 
-#include <map>
-#include <memory>
+#include <array>
 #include <mutex>
+#include <unordered_map>
 
 namespace triage {
 
 /// Computes each key's value once, however many threads ask. Values stay where they are.
-template <class Key, class Value>
+template <class Key, class Value, class Hash = std::hash<Key>>
 class Memo {
 public:
     template <class Compute>
     const Value& get(const Key& key, Compute compute) {
-        std::unique_lock map_lock(mutex_);
-        Slot& slot = slots_[key];
-        map_lock.unlock();
+        Shard& shard = shards_[Hash()(key) % shards_.size()];
+        std::unique_lock shard_lock(shard.mutex);
+        Slot& slot = shard.slots[key];
+        shard_lock.unlock();
         const std::lock_guard slot_lock(slot.mutex);
         if (!slot.ready) {
             slot.value = compute();
@@ -30,8 +31,13 @@ private:
         Value value{};
     };
 
-    std::mutex mutex_;
-    std::map<Key, Slot> slots_;
+    /// Threads that ask for different keys seldom wait for each other.
+    struct Shard {
+        std::mutex mutex;
+        std::unordered_map<Key, Slot, Hash> slots;
+    };
+
+    std::array<Shard, 31> shards_;
 };
 
 }  // namespace triage

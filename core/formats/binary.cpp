@@ -30,7 +30,7 @@ Content identify_text(const std::string& text) {
         return Content::script;
     if (opening.starts_with("<!doctype html") || opening.starts_with("<html"))
         return Content::web_page;
-    return looks_like_ptx(text) ? Content::ptx : Content::text;
+    return contains(text, ".version") && looks_like_ptx(text) ? Content::ptx : Content::text;
 }
 
 /// The offsets of modules that a device link made. Their wrappers have version 2 and point at them.
@@ -130,7 +130,10 @@ Content identify(const ByteSource& file) {
         return Content::mach_o;
     if (start.starts_with("L\0\0\0\1\x14\2\0"sv))
         return Content::shortcut;
-    return identify_text(decode_text(file.read_some(0, 8192, "start").data));
+    // PTX opens with a comment or a directive, and only then is more of the file worth decoding.
+    const std::string text = decode_text(start);
+    const bool may_be_ptx = trim(text).empty() || trim(text).starts_with('/') || trim(text).starts_with('.');
+    return identify_text(may_be_ptx ? decode_text(file.read_some(0, 8192, "start").data) : text);
 }
 
 std::shared_ptr<const Binary> read_binary(const ByteSource& file, std::string_view name) {

@@ -1,6 +1,7 @@
 #include "core/knowledge/libraries.h"
 
 #include <set>
+#include <unordered_map>
 
 #include "core/base/containers.h"
 #include "core/base/embedded.h"
@@ -29,9 +30,13 @@ const KnownLibrary& known_by_stem(const std::string& stem) {
         }
         return rows;
     }();
-    const KnownLibrary* row =
-        find_first(table, [&stem](const KnownLibrary& entry) { return glob_match_any(entry.stems, stem); });
-    return row != nullptr ? *row : unknown;
+    // The same few hundred names are asked for again and again.
+    thread_local std::unordered_map<std::string, const KnownLibrary*> answers;
+    const auto [answer, is_new] = answers.try_emplace(stem);
+    if (is_new)
+        answer->second =
+            find_first(table, [&stem](const KnownLibrary& entry) { return glob_match_any(entry.stems, stem); });
+    return answer->second != nullptr ? *answer->second : unknown;
 }
 
 const KnownLibrary& known(std::string_view name) {
