@@ -26,6 +26,8 @@ LangString CheckWith ${LANG_ENGLISH} "Check with GPU Triage"
 LangString CheckWith ${LANG_SIMPCHINESE} "用 GPU Triage 检查"
 LangString ContextEntry ${LANG_ENGLISH} "Entry in Explorer's context menu"
 LangString ContextEntry ${LANG_SIMPCHINESE} "资源管理器右键菜单项"
+LangString StillRunning ${LANG_ENGLISH} "GPU Triage is still open. Close it, and uninstall again."
+LangString StillRunning ${LANG_SIMPCHINESE} "GPU Triage 仍在运行。请先关闭它，再重新卸载。"
 
 !macro ContextMenu class
     WriteRegStr HKCU "Software\Classes\${class}\shell\GPUTriage" "" "$(CheckWith)"
@@ -53,6 +55,10 @@ SectionEnd
 
 ; Only what was installed is removed, in case the folder holds other things too.
 Section "Uninstall"
+    Delete "$INSTDIR\gputriage-gui.exe"
+    IfFileExists "$INSTDIR\gputriage-gui.exe" 0 +3
+        MessageBox MB_OK|MB_ICONSTOP "$(StillRunning)" /SD IDOK
+        Abort
     !include "${REMOVALS}"
     Delete "$INSTDIR\uninstall.exe"
     RMDir "$INSTDIR"
