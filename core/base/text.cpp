@@ -124,12 +124,6 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
     return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
 }
 
-std::optional<double> parse_decimal(std::string_view text) {
-    double value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
-}
-
 int to_int(std::string_view text) {
     const std::int64_t value = parse_integer(trim(text)).value_or(0);
     const bool fits = value >= std::numeric_limits<int>::min() && value <= std::numeric_limits<int>::max();

@@ -52,7 +52,6 @@ bool glob_match_any(const Strings& patterns, std::string_view text);
 
 /// A whole decimal or 0x-prefixed number.
 std::optional<std::int64_t> parse_integer(std::string_view text);
-std::optional<double> parse_decimal(std::string_view text);
 /// Zero for anything that is not a number that fits.
 int to_int(std::string_view text);
 

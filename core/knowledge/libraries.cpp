@@ -136,7 +136,8 @@ Version runtime_release_with(const std::function<bool(const std::string&)>& has_
     return {};
 }
 
-std::vector<RuntimeLoad> runtime_loads(std::string_view name, const Version& version, Platform platform) {
+std::vector<RuntimeLoad> runtime_loads(std::string_view name, const Version& version, const Version& cuda,
+                                       Platform platform) {
     static const auto table = embedded_table("runtime_loads", 5);
     const std::string stem = library_stem(name);
     const std::string major = std::to_string(version.first());
@@ -145,7 +146,9 @@ std::vector<RuntimeLoad> runtime_loads(std::string_view name, const Version& ver
         if (!contains(row[0], stem) || !has(words(row[0]), stem) || (!row[1].empty() && row[1] != major))
             continue;
         for (std::string loaded : words(row[platform == Platform::windows ? 3 : 2])) {
-            if (contains(loaded, "{") && version.count() < 2)
+            if (cuda.first() >= 11)
+                loaded = replace_all(loaded, "{cuda}", std::to_string(cuda.first()));
+            if (contains(loaded, "{cuda}") || (contains(loaded, "{") && version.count() < 2))
                 continue;
             for (const auto& [field, value] : Values{{"{major}", major},
                                                      {"{version}", version.text()},

@@ -18,7 +18,7 @@ TRIAGE_ENUM(LibraryFamily, other, runtime, driver, toolkit, cudnn, framework, op
             system)
 /// Which of a library's modules decide whether it supports a GPU; see tables/libraries.tsv.
 TRIAGE_ENUM(KernelChoice, every_module, general, feature, main, hidden)
-TRIAGE_ENUM(RuntimeNeed, always, feature, if_present, beside)
+TRIAGE_ENUM(RuntimeNeed, always, gpu, feature, if_present, beside)
 
 /// "cublaslt" for libcublasLt.so.13, cublasLt64_13.dll and libcublasLt-1a2b3c4d.so.13.
 std::string library_stem(std::string_view name);
@@ -51,7 +51,8 @@ struct RuntimeLoad {
     RuntimeNeed need = RuntimeNeed::always;
 };
 
-std::vector<RuntimeLoad> runtime_loads(std::string_view name, const Version& version, Platform platform);
+std::vector<RuntimeLoad> runtime_loads(std::string_view name, const Version& version, const Version& cuda,
+                                       Platform platform);
 
 /// Both take names in lower case.
 bool is_windows_dll(std::string_view name);

@@ -226,8 +226,8 @@ void GraphBuilder::request_runtime_loads(int object) {
     const Version version(object == root ? library_version(files_, load_.path, &binary) : library(object).version);
     // A DLL's version resource may count differently from its name.
     const Version named = version_in_name(name);
-    std::vector<RuntimeLoad> loads =
-        runtime_loads(name, named && named.first() != version.first() ? named : version, load_.platform());
+    std::vector<RuntimeLoad> loads = runtime_loads(name, named && named.first() != version.first() ? named : version,
+                                                   Version(binary.gpu_code.toolkit), load_.platform());
     if (!binary.gpu_code.static_runtime.empty())
         loads.push_back({binary.pe ? "nvcuda.dll" : "libcuda.so.1"});
     for (const RuntimeLoad& wanted : loads)
@@ -252,8 +252,12 @@ void GraphBuilder::request_runtime_load(int object, const RuntimeLoad& wanted, c
     if (!found.binary && wanted.need >= RuntimeNeed::if_present)
         return;
     for_feature_ = !found.binary && wanted.need == RuntimeNeed::feature;
+    const std::size_t earlier_faults = load_.faults.size();
+    const bool only_for_gpu = !found.binary && wanted.need == RuntimeNeed::gpu;
     admit(std::move(found), object, EdgeKind::inferred);
     for_feature_ = false;
+    if (only_for_gpu && load_.faults.size() > earlier_faults)
+        load_.faults.back().lazy = true;
 }
 
 /// The parts of cuDNN, and cuBLAS with cuBLASLt, work only in the versions that were released together.

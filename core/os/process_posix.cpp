@@ -11,8 +11,8 @@
 #include <thread>
 
 #include "core/base/text.h"
+#include "core/os/child_watch.h"
 #include "core/os/descriptor_posix.h"
-#include "core/os/process.h"
 
 namespace triage::os {
 namespace {
@@ -122,25 +122,12 @@ ChildEnd run_child(const ChildOrder& order, const Progress& progress) {
     if (const int error = child.start(order); error != 0)
         return {.kind = ChildEnd::Kind::not_started, .detail = std::generic_category().message(error)};
 
-    ChildEnd end;
     std::string_view unsent = order.input;
-    for (auto last_heard = Clock::now(); end.kind == ChildEnd::Kind::dismissed;) {
+    ChildEnd end = watch_child(order, progress, [&] {
         child.wait_for_news();
-        const bool died = child.has_died();
         child.input.send_some(unsent);
-        end.output += child.output.receive().substr(0, most_child_output - end.output.size());
-        const std::string news = child.channel.receive();
-        if (!order.listen(news))
-            break;
-        if (progress.cancelled())
-            end.kind = ChildEnd::Kind::cancelled;
-        else if (!news.empty())
-            last_heard = Clock::now();
-        else if (died)
-            end.kind = ChildEnd::Kind::died;
-        else if (Clock::now() - last_heard > order.longest_silence)
-            end.kind = ChildEnd::Kind::silent;
-    }
+        return ChildNews{child.has_died(), child.output.receive(), child.channel.receive()};
+    });
     end.detail = child.kill_and_reap();
     return end;
 }

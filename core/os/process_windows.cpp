@@ -4,13 +4,11 @@
 
 #include "core/base/paths.h"
 #include "core/base/text.h"
+#include "core/os/child_watch.h"
 #include "core/os/handle_windows.h"
-#include "core/os/process.h"
 
 namespace triage::os {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 struct Pipe {
     Handle parent_end;
@@ -118,22 +116,10 @@ ChildEnd run_child(const ChildOrder& order, const Progress& progress) {
         child.input.parent_end.close();
     });
 
-    ChildEnd end;
-    for (auto last_heard = Clock::now(); end.kind == ChildEnd::Kind::dismissed;) {
-        const bool died = WaitForSingleObject(child.process.get(), 2) == WAIT_OBJECT_0;
-        end.output += child.output.receive().substr(0, most_child_output - end.output.size());
-        const std::string news = child.channel.receive();
-        if (!order.listen(news))
-            break;
-        if (progress.cancelled())
-            end.kind = ChildEnd::Kind::cancelled;
-        else if (!news.empty())
-            last_heard = Clock::now();
-        else if (died)
-            end.kind = ChildEnd::Kind::died;
-        else if (Clock::now() - last_heard > order.longest_silence)
-            end.kind = ChildEnd::Kind::silent;
-    }
+    ChildEnd end = watch_child(order, progress, [&child] {
+        return ChildNews{WaitForSingleObject(child.process.get(), 2) == WAIT_OBJECT_0, child.output.receive(),
+                         child.channel.receive()};
+    });
     end.detail = child.kill();
     feeder.join();
     return end;

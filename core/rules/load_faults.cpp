@@ -17,6 +17,8 @@ std::string kind_for_missing(const LoadFault& fault) {
         return "loader.library-missing/interpreter";
     if (fault.edge == EdgeKind::needed)
         return "loader.library-missing";
+    if (fault.lazy)
+        return "loader.library-missing/for-gpu";
     return fault.edge == EdgeKind::delay ? "loader.library-missing/delay" : "loader.library-missing/run-time";
 }
 
@@ -54,13 +56,15 @@ std::string kind_for(const LoadFault& fault) {
     }
 }
 
-Severity severity_for(const LoadFault& fault, const Finding& finding, const FileReport& file) {
+Severity severity_for(const LoadFault& fault, const Finding& finding, const FileReport& file, const Report& report) {
     // Whether a driver that is loaded at run time is missed is for the machine's own rules to say.
     const bool driver_at_run_time = fault.kind != FaultKind::stub && fault.edge != EdgeKind::needed &&
                                     is_driver_library(fault.library) && fault.symbols.empty();
     if (fault.optional || driver_at_run_time ||
         (finding.id == "loader.host-symbols" && file.role != FileRole::extension))
         return Severity::info;
+    if (kind_of(finding) == "loader.library-missing/for-gpu")
+        return report.targets.empty() ? Severity::info : Severity::warning;
     const bool may_never_matter =
         (fault.edge == EdgeKind::delay && fault.kind != FaultKind::symbol) || finding.id == "loader.mixed-versions";
     return may_never_matter || (fault.kind == FaultKind::wrong_machine && fault.lazy) ? Severity::warning
@@ -126,7 +130,7 @@ Finding finding_for(const Report& report, const FileReport& file, const LoadFaul
                                     {"machine", file.machine},
                                     {"better_path", better != nullptr ? better->path : ""},
                                     {"better_version", better != nullptr ? better->version : ""}});
-    finding.severity = severity_for(fault, finding, file);
+    finding.severity = severity_for(fault, finding, file, report);
     if (finding.id == "loader.host-symbols" && finding.severity == Severity::error)
         set_kind(finding, "loader.symbol-missing/nowhere");
     if ((fault.kind == FaultKind::missing && !file.system_seen) ||

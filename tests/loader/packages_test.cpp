@@ -99,6 +99,20 @@ private slots:
         }));
     }
 
+    void a_framework_that_loads_cublas_by_name_needs_its_own_major() {
+        const Scratch scratch;
+        scratch.build(
+            "lib root/libctranslate2.so.4 '' -nostdlib; objcopy root/libctranslate2.so.4 --add-section .nv_fatbin=" +
+            quote_sh(source_path("data/driver/cu12.0-sm_50+sm_60+sm_70+sm_75.fatbin")));
+        const std::string library = scratch.path("root/libctranslate2.so.4");
+        const Request request{.gpus = {"T4"}, .root = scratch.path("root")};
+        const Report report = check(library, request);
+        COMPARE_TEXT(raised(report) + " " + value(report, "library"),
+                     "warning loader.library-missing/for-gpu libcublas.so.12");
+        scratch.build("lib root/usr/lib/libcublas.so.12 '' -nostdlib");
+        COMPARE_TEXT(raised(check(library, request)), "");
+    }
+
     void archives_are_checked_without_a_trace() {
         SKIP_WITHOUT("zip")
         const Scratch scratch;

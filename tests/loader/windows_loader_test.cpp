@@ -9,7 +9,7 @@ namespace triage::test {
 namespace {
 
 const std::string mingw =
-    "CC=x86_64-w64-mingw32-gcc; LINK=; dll() { out=$1; code=$2; shift 2; exe \"$out\" \"$code\" -shared \"$@\"; }\n"
+    "CC=x86_64-w64-mingw32-gcc; LINK=; dll() { made=$1; code=$2; shift 2; exe \"$made\" \"$code\" -shared \"$@\"; }\n"
     "embed() { printf '1 24 \"%s\"' \"$1\" | x86_64-w64-mingw32-windres -o \"$1.o\"; }\n";
 const std::string wine_dlls = "/usr/lib/x86_64-linux-gnu/wine/x86_64-windows";
 

@@ -104,8 +104,8 @@ std::string Scratch::copy(const std::string& from, const std::string& relative) 
 
 Finished Scratch::shell(const std::string& script) const {
     const std::string helpers = R"sh(
-        exe() { out=$1; code=$2; shift 2; mkdir -p "$(dirname "$out")"; echo "$code" | ${CC:-gcc} -w -o "$out" -xc - -xnone ${CC:+-s} $LINK "$@"; }
-        lib() { out=$1; code=$2; shift 2; exe "$out" "$code" -shared -fPIC -Wl,-soname,"$(basename "$out")" "$@"; }
+        exe() { made=$1; code=$2; shift 2; mkdir -p "$(dirname "$made")"; echo "$code" | ${CC:-gcc} -w -o "$made" -xc - -xnone ${CC:+-s} $LINK "$@"; }
+        lib() { made=$1; code=$2; shift 2; exe "$made" "$code" -shared -fPIC -Wl,-soname,"$(basename "$made")" "$@"; }
         LINK=-Wl,--no-as-needed
     )sh";
     return run_program("bash", {"-ec", helpers + "cd " + quote_sh(path()) + "\n" + script});
