@@ -7,15 +7,9 @@
 #include "core/loader/windows_loader.h"
 
 namespace triage {
+namespace {
 
-Load simulate_load(FileSystem& files, const std::string& path, const BinaryPtr& binary, const LoadSetting& setting) {
-    if (!binary->loadable)
-        return {.path = path, .binary = binary};
-    return binary->elf ? LinuxLoader(files, path, binary, setting).run()
-                       : WindowsLoader(files, path, binary, setting).run();
-}
-
-std::string library_version(FileSystem& files, const std::string& path, const Binary* binary) {
+std::string stated_version(FileSystem& files, const std::string& path, const Binary* binary) {
     if (binary != nullptr && !binary->version.empty())
         return binary->version;
     const Version named = version_in_name(files.real_path(path));
@@ -24,12 +18,8 @@ std::string library_version(FileSystem& files, const std::string& path, const Bi
     if (!is_cuda_library(path))
         return named.text();
     const std::string stem = library_stem(path);
-    if (const Origin origin = files.origin(path); origin.name.starts_with(pip_package_of(path))) {
-        const Strings parts = split(origin.version, ".");
-        // cuDNN's packages add a build number that its files do not have.
-        return stem.starts_with("cudnn") && parts.size() > 3 ? join({parts[0], parts[1], parts[2]}, ".")
-                                                             : origin.version;
-    }
+    if (const Origin origin = files.origin(path); origin.name.starts_with(pip_package_of(path)))
+        return origin.version;
     if (binary != nullptr && stem == "cudart" && named.first() >= 11) {
         const Version exported =
             runtime_release_with([binary](const std::string& name) { return binary->exports(name); });
@@ -44,6 +34,24 @@ std::string library_version(FileSystem& files, const std::string& path, const Bi
         return named.text();
     const Strings beside = files.expand(paths::join(paths::parent(path), neighbours.at(stem)));
     return beside.empty() ? major : library_version(files, beside.front(), files.open(beside.front()).get());
+}
+
+}  // namespace
+
+Load simulate_load(FileSystem& files, const std::string& path, const BinaryPtr& binary, const LoadSetting& setting) {
+    if (!binary->loadable)
+        return {.path = path, .binary = binary};
+    return binary->elf ? LinuxLoader(files, path, binary, setting).run()
+                       : WindowsLoader(files, path, binary, setting).run();
+}
+
+std::string library_version(FileSystem& files, const std::string& path, const Binary* binary) {
+    std::string version = stated_version(files, path, binary);
+    // Parts that are compared with each other state a build number in some places and not in others.
+    if (const Strings parts = split(version, ".");
+        parts.size() > 3 && glob_match_any({"cudnn*", "cublas*"}, library_stem(path)))
+        return join({parts[0], parts[1], parts[2]}, ".");
+    return version;
 }
 
 }  // namespace triage

@@ -4,6 +4,7 @@
 Usage: damaged_copies.py GPUTRIAGE [COUNT]. A copy that fails is kept, and its path printed.
 """
 
+import json
 import random
 import shutil
 import subprocess
@@ -24,6 +25,26 @@ def damaged(data, chance):
     return data
 
 
+def slots(node):
+    for key in node.keys() if isinstance(node, dict) else range(len(node)):
+        yield node, key
+        if isinstance(node[key], (dict, list)):
+            yield from slots(node[key])
+
+
+def with_wrong_values(data, chance):
+    """Damage to a report's bytes seldom gets past the JSON parser."""
+    report = json.loads(data)
+    for node, key in chance.sample([(n, k) for n, k in slots(report) if k != "format" and not isinstance(n[k], (dict, bool))], 6):
+        if isinstance(node[key], list):
+            node[key] = chance.choice([[], node[key][:1], node[key] * 2])
+        elif isinstance(node[key], (int, float)):
+            node[key] = chance.choice([-2, -1, 0, 1, 2, 99, 2**31 - 1, -2**31])
+        else:
+            node[key] = chance.choice(["", "0", "{x}", "9" * 30, node[key]])
+    return json.dumps(report).encode()
+
+
 def samples():
     archives = [Path(shutil.make_archive(str(SCRATCH / kind), kind, DATA / "seeds" / "elf")) for kind in ("zip", "tar", "gztar", "xztar")]
     groups = [("check", sorted((DATA / folder).iterdir())) for folder in ("seeds/elf", "seeds/pe", "seeds/fatbin", "driver")]
@@ -36,7 +57,8 @@ def main():
         command, files = groups[number % len(groups)]
         sample = chance.choice(files)
         copy = SCRATCH / f"{number}-{sample.name}"
-        copy.write_bytes(damaged(sample.read_bytes(), chance))
+        damage = with_wrong_values if command == "show" and number % 2 else damaged
+        copy.write_bytes(damage(sample.read_bytes(), chance))
         target = ["--gpu", "T4"] if command == "check" else []
         done = subprocess.run(["prlimit", f"--as={1 << 30}", "timeout", "-sKILL", "3", PROGRAM, command, copy, *target, "--lang", "en"],
                               capture_output=True, check=False)

@@ -195,6 +195,19 @@ private slots:
         QCOMPARE(library_named(report, "late.dll").edge, EdgeKind::delay);
     }
 
+    void a_build_number_makes_no_other_cudnn() {
+        const Scratch scratch;
+        scratch.write("site/nvidia_cudnn_cu12-9.1.0.70.dist-info/RECORD", "bin/cudnn_graph64_9.dll,,\n");
+        scratch.build(mingw +
+                      "printf '1 VERSIONINFO FILEVERSION 9,1,0,70 {}' | x86_64-w64-mingw32-windres -o version.o\n"
+                      "dll site/bin/cudnn_graph64_9.dll 'int g(){}'\n"
+                      "dll site/bin/cudnn_ops64_9.dll 'int f(){g();}' version.o site/bin/cudnn_graph64_9.dll");
+        const Report report = check(scratch.path("site/bin/cudnn_ops64_9.dll"), {.gpus = {"T4"}});
+        COMPARE_TEXT(
+            report.files.at(0).version + " " + library_named(report, "cudnn_graph64_9.dll").version + raised(report),
+            "9.1.0 9.1.0");
+    }
+
     void python_modules_ignore_path_from_3_8() {
         const Scratch scratch;
         scratch.build(mingw +

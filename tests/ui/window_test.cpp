@@ -177,7 +177,7 @@ private slots:
         const ScopedVariable mode("GPUTRIAGE_FAKE", "hang");
         const ScopedVariable path(os::is_windows ? "PATH" : "LD_LIBRARY_PATH", fixture_path("drivers"));
         Window w;
-        w.window.add_subject({.kind = ReportKind::conv});
+        w.window.add_subject({.kind = ReportKind::conv, .cudnn = fixture_path("cudnn")});
         QTRY_VERIFY(contains(w.window.current()->job().stage().subject, "cuInit"));
         w.find<QPushButton>("cancel")->click();
         VERIFY_CONTAINS(w.verdict(), "Cancelled");
