@@ -136,6 +136,13 @@ void unpack(const std::string& archive, const std::string& shown, const std::str
         os::make_link(paths::join(folder, path), paths::join(folder, target));
 }
 
+/// PyInstaller's launcher, where the application lies unpacked beside it.
+bool launches_its_folder(HostFiles& files, const std::string& path, const Binary& binary) {
+    const std::string folder = paths::parent(path);
+    return binary.packer == "PyInstaller" &&
+           (files.is_file(folder + "/base_library.zip") || files.is_file(folder + "/_internal/base_library.zip"));
+}
+
 [[noreturn]] void refuse(const Binary& binary, const std::string& path) {
     std::string kind = name_of(binary.content);
     if (binary.elf)
@@ -164,9 +171,10 @@ Subject open_subject(HostFiles& files, const std::string& typed_path, const Prog
         throw Failure("error.dangling-link", {{"path", typed_path}});
     }
 
-    if (const BinaryPtr binary = files.open(subject.path); !binary) {
+    if (const BinaryPtr binary = files.open(subject.path);
+        !binary || launches_its_folder(files, subject.path, *binary)) {
         subject.kind = Subject::Kind::folder;
-        subject.folder = subject.path;
+        subject.folder = binary ? paths::parent(subject.path) : subject.path;
     } else if (binary->content == Content::archive) {
         subject.kind = Subject::Kind::archive;
         subject.unpacked = std::make_shared<os::TemporaryFolder>();

@@ -61,8 +61,8 @@ Fix other_release_fix(const Target& target, std::string_view library) {
     Fix fix{
         {"fix.other-release",
          {{"last", newest.text()}, {"first", gpu != nullptr && !gpu->last_toolkit ? gpu->first_toolkit.text() : ""}}}};
-    if (library_family(library) == LibraryFamily::cudnn && gpu != nullptr && target.sm >= 50 && target.sm < 75)
-        fix.action.key = "fix.older-cudnn";
+    if (library_family(library) == LibraryFamily::cudnn && gpu != nullptr && target.sm < 75)
+        fix.action.key = target.sm >= 50 ? "fix.older-cudnn" : "fix.much-older-cudnn";
     return fix;
 }
 

@@ -161,6 +161,15 @@ private slots:
         QCOMPARE(folder.files.size(), 2U);
     }
 
+    void a_pyinstaller_launcher_stands_for_its_folder() {
+        const Scratch scratch;
+        scratch.write("app/_internal/base_library.zip", "");
+        scratch.build(
+            "exe app/start 'int main(){}'; printf 'MEI\\014\\013\\012\\013\\016' >>app/start; lib "
+            "app/_internal/libops.so ''");
+        QCOMPARE(check(scratch.path("app/start")).files.size(), 2U);
+    }
+
     void a_cancelled_scan_is_not_called_fine() {
         Progress progress;
         progress.cancel();
