@@ -48,12 +48,12 @@ function(add_tests name main)
     endforeach()
 endfunction()
 
-file(GLOB core_tests CONFIGURE_DEPENDS */*_test.cpp)
-list(FILTER core_tests EXCLUDE REGEX "/tests/ui/[a-z_]+\\.cpp$")
+file(GLOB_RECURSE core_tests CONFIGURE_DEPENDS *_test.cpp)
+list(FILTER core_tests EXCLUDE REGEX "/tests/ui/[a-z_/]+\\.cpp$")
 add_tests(core-tests support/core_main.cpp ${core_tests})
 
 if(GPUTRIAGE_WINDOW)
-    file(GLOB window_tests CONFIGURE_DEPENDS ui/*_test.cpp)
+    file(GLOB_RECURSE window_tests CONFIGURE_DEPENDS ui/*_test.cpp)
     add_tests(window-tests support/window_main.cpp ${window_tests})
     target_link_libraries(window-tests PRIVATE ui)
 

@@ -2,20 +2,20 @@
 
 #include "core/base/containers.h"
 #include "core/base/paths.h"
-#include "core/collect/file_facts.h"
-#include "core/collect/installations.h"
-#include "core/collect/machine_facts.h"
-#include "core/collect/module_trials.h"
-#include "core/collect/opencl_facts.h"
+#include "core/collect/files/file_facts.h"
+#include "core/collect/machine/installations.h"
+#include "core/collect/machine/machine_facts.h"
+#include "core/collect/machine/module_trials.h"
+#include "core/collect/machine/opencl_facts.h"
 #include "core/engine/output.h"
 #include "core/engine/targets.h"
-#include "core/formats/device_code.h"
-#include "core/formats/log_reader.h"
+#include "core/formats/binary/device_code.h"
+#include "core/formats/log/log_reader.h"
 #include "core/knowledge/gpus.h"
 #include "core/knowledge/libraries.h"
 #include "core/os/system.h"
+#include "core/rules/gpu_code/verdicts.h"
 #include "core/rules/rules.h"
-#include "core/rules/verdicts.h"
 
 namespace triage {
 namespace {

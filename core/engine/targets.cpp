@@ -1,7 +1,7 @@
 #include "core/engine/targets.h"
 
 #include "core/base/containers.h"
-#include "core/collect/machine_facts.h"
+#include "core/collect/machine/machine_facts.h"
 #include "core/engine/output.h"
 #include "core/knowledge/cuda_releases.h"
 #include "core/knowledge/gpus.h"

@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "core/formats/api_sets.h"
-#include "core/formats/binary.h"
-#include "core/formats/ld_cache.h"
+#include "core/formats/binary/binary.h"
+#include "core/formats/system/api_sets.h"
+#include "core/formats/system/ld_cache.h"
 
 namespace triage {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/formats/manifest.h"
+#include "core/formats/binary/manifest.h"
 #include "core/loader/graph_builder.h"
 
 namespace triage {

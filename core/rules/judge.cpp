@@ -2,10 +2,10 @@
 #include <set>
 
 #include "core/base/containers.h"
-#include "core/rules/image_choice.h"
-#include "core/rules/log_context.h"
+#include "core/rules/gpu_code/image_choice.h"
+#include "core/rules/gpu_code/verdicts.h"
+#include "core/rules/log/log_context.h"
 #include "core/rules/rules.h"
-#include "core/rules/verdicts.h"
 
 namespace triage {
 namespace {

@@ -1,7 +1,7 @@
 #include <set>
 
 #include "core/base/paths.h"
-#include "core/formats/binary.h"
+#include "core/formats/binary/binary.h"
 #include "core/os/files.h"
 #include "tests/support/harness.h"
 

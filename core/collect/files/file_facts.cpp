@@ -1,0 +1,158 @@
+#include "core/collect/files/file_facts.h"
+
+#include "core/base/containers.h"
+#include "core/base/parallel.h"
+#include "core/base/paths.h"
+#include "core/collect/files/file_roles.h"
+#include "core/collect/machine/installations.h"
+#include "core/collect/python/package_facts.h"
+#include "core/formats/binary/device_code.h"
+#include "core/formats/binary/fatbin.h"
+#include "core/knowledge/libraries.h"
+#include "core/loader/remedies.h"
+
+namespace triage {
+namespace {
+
+/// Beyond this many files, a library's search is kept only where it met more than one copy, or none.
+constexpr std::size_t most_files_with_every_search = 50;
+
+}  // namespace
+
+void FileCollector::add(const Subject& subject) {
+    const LoadPlan plan(files_, subject, system_, memo_);
+    std::vector<Load> loads(subject.binaries.size());
+    parallel_for(loads.size(), [&](std::size_t i) {
+        if (progress_.cancelled())
+            return;
+        const std::string& path = subject.binaries[i];
+        progress_.report("stage.loading", paths::name(path), i, loads.size());
+        const BinaryPtr binary = files_.open(path);
+        const LoadSetting setting = plan.setting_for(path, *binary);
+        loads[i] = simulate_load(files_, path, binary, setting);
+        const Platform platform = loads[i].platform();
+        find_remedies(
+            files_, setting,
+            [&] {
+                return likely_folders_.get(
+                    platform, [&] { return Installations(files_, setting.environment, platform).library_folders(); });
+            },
+            loads[i]);
+    });
+    std::erase_if(loads, [](const Load& load) { return !load.binary; });
+
+    const std::vector<FileRole> roles = assign_roles(subject, loads);
+    mark_optional_faults(subject, plan, roles, loads);
+    const std::size_t first_file = report_.files.size();
+    for (std::size_t i = 0; i < loads.size(); ++i) {
+        report_.files.emplace_back(describe(subject, plan, loads[i], loads.size() <= most_files_with_every_search))
+            .role = roles[i];
+        add_gpu_libraries(subject, plan, loads[i], roles[i] != FileRole::plug_in);
+    }
+    for (const std::string& path : subject.unreadable)
+        report_.checks.push_back(
+            {{"check.path", {{"path", subject.shown(path)}}}, CheckState::skipped, {"skipped.no-permission"}});
+    if (subject.python)
+        append(report_.packages, describe_packages(files_, subject, std::span(report_.files).subspan(first_file)));
+}
+
+std::string FileCollector::shown(const Subject& subject, const std::string& path) {
+    return path.empty() ? path : subject.shown(files_.shown_path(path));
+}
+
+FileReport FileCollector::describe(const Subject& subject, const LoadPlan& plan, const Load& load, bool keep_searches) {
+    const Binary& binary = *load.binary;
+    const Distribution* package = plan.package_of(load.path);
+    FileReport file{.path = shown(subject, load.path),
+                    .name = binary.library_name(load.path),
+                    .version = library_version(files_, load.path, &binary),
+                    .format = name_of(binary.content),
+                    .machine = binary.machine,
+                    .package = package != nullptr ? package->name : "",
+                    .packer = binary.packer,
+                    .damage = binary.damage,
+                    .system_seen = load.system_seen,
+                    .needs = load.needs,
+                    .libraries = load.libraries,
+                    .faults = load.faults,
+                    .gpu_code = binary.gpu_code};
+    host_paths_.emplace(file.path, files_.real_path(load.path));
+    for (Library& library : file.libraries) {
+        if (library.path) {
+            const std::string host = files_.real_path(*library.path);
+            library.path = shown(subject, *library.path);
+            host_paths_.emplace(*library.path, host);
+        }
+        const bool uneventful = library.path && all_of(library.search, [](const Attempt& attempt) {
+                                    return attempt.outcome <= AttemptOutcome::chosen;
+                                });
+        if (uneventful && !keep_searches)
+            std::erase_if(library.search,
+                          [](const Attempt& attempt) { return attempt.outcome == AttemptOutcome::absent; });
+        for (Attempt& attempt : library.search)
+            attempt.folder = shown(subject, attempt.folder);
+    }
+    for (LoadFault& fault : file.faults) {
+        fault.path = shown(subject, fault.path);
+        fault.importer = shown(subject, fault.importer);
+        for (Copy& copy : fault.copies)
+            copy.path = shown(subject, copy.path);
+        // A change to our own temporary folder is no advice.
+        if (subject.unpacked && contains(fault.remedy.subject + fault.remedy.destination, paths::name(subject.folder)))
+            fault.remedy = {};
+    }
+    return file;
+}
+
+void FileCollector::add_gpu_libraries(const Subject& subject, const LoadPlan& plan, const Load& load, bool in_use) {
+    const auto add = [&](const std::string& path, const Binary& binary, bool named) {
+        const bool unreadable =
+            !binary.packer.empty() ||
+            (binary.damage && !(binary.loadable && !named && binary.damage.part == "section headers"));
+        if (binary.gpu_code.groups.empty() && binary.gpu_code.static_runtime.empty() && !unreadable)
+            return;
+        const std::string name = binary.library_name(path);
+        const auto [known, is_new] = gpu_library_of_.try_emplace(&binary, report_.gpu_libraries.size());
+        if (is_new) {
+            const Distribution* package = plan.package_of(paths::normalise(path));
+            report_.gpu_libraries.push_back({.path = shown(subject, path),
+                                             .name = name,
+                                             .package = package != nullptr ? package->name : "",
+                                             .code = binary.gpu_code,
+                                             .unreadable = unreadable,
+                                             .optional = true});
+        }
+        GpuLibrary& library = report_.gpu_libraries[known->second];
+        add_unique(library.other_paths, shown(subject, path));
+        std::erase(library.other_paths, library.path);
+        const bool named_alone = named && subject.kind == Subject::Kind::file;
+        library.optional =
+            library.optional && !named_alone && (!in_use || kernel_choice(name) == KernelChoice::feature);
+    };
+    add(load.path, *load.binary, true);
+    for (std::size_t i = 0; i < load.libraries.size(); ++i) {
+        if (load.binaries[i] && !is_driver_library(load.libraries[i].name))
+            add(*load.libraries[i].path, *load.binaries[i], false);
+    }
+}
+
+void name_kernels(const std::string& host_path, ModuleGroup& group) {
+    constexpr std::size_t most_names = 200;
+    constexpr std::size_t most_modules = 32;
+    if (!group.kernels.empty())
+        return;
+    try {
+        const auto file = os::open_file(host_path);
+        for (std::size_t i = 0; i < std::min(group.extents.size(), most_modules) && group.kernels.size() < most_names;
+             ++i) {
+            for (const std::string& name : module_kernels(*file, group.extents[i])) {
+                if (group.kernels.size() < most_names)
+                    add_unique(group.kernels, demangle(name));
+            }
+        }
+    } catch (const Failure&) {
+        // The file has gone since it was scanned; the verdict stands without the names.
+    }
+}
+
+}  // namespace triage

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/collect/files/load_plan.h"
+#include "core/model/report.h"
+#include "core/probe/parent.h"
+
+namespace triage {
+
+/// Simulates the load of each binary of some subjects, and writes the facts into a report.
+class FileCollector {
+public:
+    FileCollector(HostFiles& files, const TargetSystem& system, Report& report, const Progress& progress)
+        : files_(files), system_(system), report_(report), progress_(progress) {}
+
+    /// After a cancel, the report holds the files that were finished.
+    void add(const Subject& subject);
+
+    /// Where a library of the report lies on the disk, which differs from its shown path inside an archive.
+    const Values& host_paths() const { return host_paths_; }
+
+private:
+    FileReport describe(const Subject& subject, const LoadPlan& plan, const Load& load, bool keep_searches);
+    void add_gpu_libraries(const Subject& subject, const LoadPlan& plan, const Load& load, bool in_use);
+    std::string shown(const Subject& subject, const std::string& path);
+
+    HostFiles& files_;
+    const TargetSystem& system_;
+    Report& report_;
+    const Progress& progress_;
+    BindingMemo memo_;
+    Memo<Platform, Strings> likely_folders_;
+    std::map<const Binary*, std::size_t> gpu_library_of_;
+    Values host_paths_;
+};
+
+/// Reads the names of a group's kernels, up to a few hundred.
+void name_kernels(const std::string& host_path, ModuleGroup& group);
+
+}  // namespace triage

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <string>
+
+#include "core/collect/files/memo.h"
+#include "core/collect/python/package_metadata.h"
+#include "core/loader/file_system.h"
+#include "core/os/files.h"
+
+namespace triage {
+
+/// This machine's disk, or a folder that stands for another system's. It remembers all that it has read.
+class HostFiles final : public FileSystem {
+public:
+    /// Inside a root, links resolve as if it were "/", so nothing leads out of it.
+    explicit HostFiles(std::string root = {}) : root_(std::move(root)) {}
+
+    const std::string& root() const { return root_; }
+
+    std::string to_host(std::string_view target_path, Platform platform) override;
+    std::string to_target(const std::string& path, Platform platform) override;
+    BinaryPtr open(const std::string& path) override;
+    bool is_file(const std::string& path) override { return entry(path).status.kind == os::FileKind::file; }
+    bool is_folder(const std::string& path) override { return entry(path).status.kind == os::FileKind::folder; }
+    bool is_privileged(const std::string& path) override { return entry(path).status.privileged; }
+    std::string real_path(const std::string& path) override { return entry(path).real_path; }
+    std::string match_case(const std::string& path) override;
+    Strings expand(const std::string& pattern) override;
+    std::string read_text(const std::string& path) override;
+    Origin origin(const std::string& path) override;
+    const LdCache& ld_cache() override;
+    const ApiSets& api_sets() override;
+
+    /// A tidy path by which the host itself opens the same file.
+    std::string shown_path(const std::string& path);
+    const std::vector<Distribution>& distributions(const std::string& site_packages);
+
+private:
+    struct Entry {
+        std::string real_path;
+        os::FileStatus status;
+    };
+
+    using Identity = decltype(os::FileStatus::identity);
+    struct IdentityHash {
+        std::size_t operator()(const Identity& identity) const { return identity.second; }
+    };
+
+    const Entry& entry(const std::string& path);
+    Entry resolve(const std::string& path, int& links_left);
+    const Strings& names_in(const std::string& folder);
+    Origin find_origin(const std::string& real);
+    const std::map<std::string, Origin>& owners(const std::string& installation, bool conda);
+
+    std::string root_;
+    Memo<std::string, Entry> entries_;
+    Memo<std::string, Strings> names_;
+    Memo<std::string, Values> names_by_lower_case_;
+    Memo<Identity, BinaryPtr, IdentityHash> binaries_;
+    Memo<std::string, Origin> origins_;
+    Memo<std::string, bool> site_packages_;
+    Memo<std::string, std::vector<Distribution>> distributions_;
+    Memo<std::string, std::map<std::string, Origin>> owners_;
+    Memo<int, LdCache> ld_cache_;
+    Memo<int, ApiSets> api_sets_;
+};
+
+}  // namespace triage

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/progress.h"
+#include "core/collect/files/host_files.h"
+#include "core/collect/python/python_context.h"
+#include "core/os/files.h"
+
+namespace triage {
+
+/// A path that the user named, and the binaries that it stands for.
+struct Subject {
+    enum class Kind { file, folder, archive, kernel_source };
+
+    Kind kind = Kind::file;
+    std::string path;
+    std::string folder;  ///< Where its binaries lie, unless it is one file.
+    Strings binaries;
+    Strings links;         ///< Further names of libraries.
+    Strings unreadable;    ///< Files and folders that could not be looked at.
+    Strings requirements;  ///< Of a conda package.
+    std::optional<PythonContext> python;
+    std::shared_ptr<os::TemporaryFolder> unpacked;
+
+    /// A member of an archive is "x.whl!/member".
+    std::string shown(const std::string& host_path) const;
+};
+
+inline constexpr std::size_t most_folder_entries = 2'000'000;
+
+/// Finds out what a path is, and scans or unpacks it. Throws a Failure that says why it cannot be checked.
+Subject open_subject(HostFiles& files, const std::string& typed_path, const Progress& progress);
+
+}  // namespace triage

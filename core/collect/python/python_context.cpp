@@ -1,0 +1,108 @@
+#include "core/collect/python/python_context.h"
+
+#include "core/base/containers.h"
+#include "core/base/encoding.h"
+#include "core/base/paths.h"
+#include "core/collect/machine/installations.h"
+
+namespace triage {
+namespace {
+
+Version from_digits(std::string_view text) {
+    const std::string digits = Version(text).text();
+    return digits.size() < 2 || contains(digits, ".") ? Version(digits)
+                                                      : Version(to_int(digits.substr(0, 1)), to_int(digits.substr(1)));
+}
+
+/// prefix/lib/python3.X/site-packages or prefix/Lib/site-packages.
+std::string prefix_above(const std::string& site) {
+    if (!paths::name(site).ends_with("-packages"))
+        return {};
+    const std::string above = paths::parent(site);
+    if (paths::name(above).starts_with("python"))
+        return paths::parent(paths::parent(above));
+    return lower(paths::name(above)) == "lib" ? paths::parent(above) : "";
+}
+
+std::string setting_in(const std::string& configuration, std::string_view name) {
+    for (const std::string& line : split(configuration, "\r\n")) {
+        if (trim(before(line, "=")) == name)
+            return std::string(trim(after(line, "=")));
+    }
+    return {};
+}
+
+void find_interpreter(HostFiles& files, PythonContext& context) {
+    const std::string configuration = decode_text(files.read_text(context.prefix + "/pyvenv.cfg"));
+    // A venv's own python.exe only starts the base one.
+    const std::string base = files.to_host(setting_in(configuration, "home"), Platform::windows);
+    for (const std::string& path :
+         {context.prefix + "/bin/python", context.prefix + "/bin/python3", base + "/python.exe",
+          context.prefix + "/python.exe", context.prefix + "/Scripts/python.exe"}) {
+        if (context.interpreter.empty() && files.is_file(path))
+            context.interpreter = path;
+    }
+    const Strings dlls = files.expand(context.prefix + "/python3*.dll");
+    for (const Version& version :
+         {Version(after(paths::name(paths::parent(context.site_packages.front())), "python")),
+          Version(setting_in(configuration, "version")), Version(setting_in(configuration, "version_info")),
+          dlls.empty() ? Version() : from_digits(after(lower(paths::name(dlls.back())), "python"))}) {
+        if (context.version.count() < 2)
+            context.version = version.count() < 2 ? Version() : version.release();
+    }
+}
+
+PythonContext around_program(HostFiles& files, const std::string& path) {
+    const std::string folder = paths::parent(path);
+    const bool in_subfolder = has(Strings{"bin", "scripts"}, lower(paths::name(folder)));
+    PythonContext context{.prefix = in_subfolder ? paths::parent(folder) : folder, .interpreter = path};
+    context.site_packages = site_packages_of(files, context.prefix);
+    // One prefix may serve several versions of Python.
+    if (const Version own(after(paths::name(files.real_path(path)), "python")); own.count() >= 2) {
+        std::erase_if(context.site_packages, [&own](const std::string& site) {
+            const Version version(after(paths::name(paths::parent(site)), "python"));
+            return version && (version.first() != own.first() || (version.count() >= 2 && version != own));
+        });
+    }
+    return context;
+}
+
+}  // namespace
+
+std::optional<PythonContext> find_python_context(HostFiles& files, const std::string& path) {
+    PythonContext context;
+    if (!files.is_folder(path) && is_python_program(path))
+        context = around_program(files, path);
+    else if (files.is_folder(path))
+        context = {.prefix = path, .site_packages = site_packages_of(files, path)};
+    for (std::string folder = path; context.site_packages.empty() && paths::parent(folder) != folder;
+         folder = paths::parent(folder)) {
+        // A PyInstaller folder has metadata too, but it is an application.
+        if (files.is_folder(folder) && is_site_packages(files, folder) && !files.is_file(folder + "/base_library.zip"))
+            context = {.prefix = prefix_above(folder), .site_packages = {folder}};
+    }
+    if (context.site_packages.empty())
+        return std::nullopt;
+    if (!context.prefix.empty())
+        find_interpreter(files, context);
+    return context;
+}
+
+bool is_python_program(std::string_view path) {
+    const std::string name = lower(paths::name(path));
+    const std::string_view stem = before(name, ".exe");
+    return stem.starts_with("python") && stem.find_first_not_of("0123456789.wt", 6) == std::string_view::npos;
+}
+
+bool is_extension_module(std::string_view path, const Binary& binary) {
+    const std::string module(before(paths::name(path), "."));
+    return paths::has_extension(path, ".pyd") || python_of_extension(path) || contains(paths::name(path), ".abi3.") ||
+           (binary.elf && (binary.exports("PyInit_" + module) || binary.exports("init" + module)));
+}
+
+Version python_of_extension(std::string_view path) {
+    const std::string_view name = paths::name(path);
+    return from_digits(contains(name, ".cpython-") ? after(name, ".cpython-") : after(name, ".cp"));
+}
+
+}  // namespace triage

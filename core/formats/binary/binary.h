@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "core/formats/binary/elf.h"
+#include "core/formats/binary/pe.h"
+#include "core/model/files.h"
+
+namespace triage {
+
+/// What a file is, told by its first bytes.
+TRIAGE_ENUM(Content, elf, pe, fatbin, cubin, ptx, archive, empty, git_lfs, script, mach_o, shortcut, static_library,
+            web_page, text, other, unreadable)
+
+/// Everything that the product learns from one file's bytes.
+struct Binary {
+    Content content = Content::other;
+    std::optional<Elf> elf;
+    std::optional<Pe> pe;
+    std::string machine;
+    Damage damage;
+    bool loadable = false;  ///< No damage, or none that a loader would notice.
+    GpuCode gpu_code;
+    std::string packer;
+    std::string version;  ///< Where the file itself states one.
+    bool is_driver_stub = false;
+    std::vector<std::uint32_t> lazy_symbols;
+
+    bool is_program() const { return elf ? elf->is_program() : pe && !pe->is_dll; }
+    bool exports(const std::string& symbol) const;
+    /// The SONAME, or else the name of the file.
+    std::string library_name(std::string_view path) const;
+};
+
+Content identify(const ByteSource& file);
+
+/// Never throws for what the file holds: damage is part of the result. `name` is the file's own.
+std::shared_ptr<const Binary> read_binary(const ByteSource& file, std::string_view name);
+
+}  // namespace triage

@@ -1,0 +1,148 @@
+#include "core/formats/binary/device_code.h"
+
+#include <cstdlib>
+#include <memory>
+#include <utility>
+#if __has_include(<cxxabi.h>)
+#include <cxxabi.h>
+#endif
+
+#include "core/base/version.h"
+#include "core/formats/binary/elf.h"
+
+namespace triage {
+namespace {
+
+constexpr std::uint32_t symbol_table_section = 2;
+constexpr std::uint8_t cuda_object_type = 13;
+constexpr std::uint8_t kernel_entry_flag = 0x10;
+constexpr std::uint32_t accelerated_flag = 0x800;
+constexpr std::size_t most_kernels = 100'000;
+
+/// Reads "90a".
+void set_target(Image& image, std::string_view target) {
+    const std::size_t end = std::min(target.find_first_not_of("0123456789"), target.size());
+    image.sm = to_int(target.substr(0, end));
+    if (target.substr(end).starts_with('a'))
+        image.reach = Reach::exact;
+    else if (target.substr(end).starts_with('f'))
+        image.reach = Reach::family;
+}
+
+std::string toolkit_named_in(std::string_view text) {
+    return Version(after(text, "Cuda compilation tools, release ")).text();
+}
+
+/// The linker's own bookkeeping, which an empty module has too.
+bool is_reserved(std::string_view name) {
+    return name.empty() || name.starts_with('.') || name.starts_with("__nv_") || name.starts_with("__U") ||
+           name.starts_with('$');
+}
+
+void read_symbols(const ByteSource& file, const std::vector<ElfSection>& sections, const ElfSection& table, bool wide,
+                  DeviceCode& code) {
+    if (table.link >= sections.size())
+        throw FormatError(".symtab", table.offset);
+    const Chunk entries = file.read(table.offset, table.size, ".symtab");
+    const Chunk names = file.read(sections[table.link].offset, sections[table.link].size, ".strtab");
+    for (std::size_t i = 0; i < entries.data.size() / elf_symbol_size(wide) && code.kernels.size() < most_kernels;
+         ++i) {
+        const ElfSymbol symbol = read_elf_symbol(entries.view(), names.view(), i, wide);
+        const bool function = symbol.type == ElfSymbol::function_type;
+        if (!symbol.defined() ||
+            !(function || symbol.type == ElfSymbol::object_type || symbol.type == cuda_object_type))
+            continue;
+        if (function && (symbol.other & kernel_entry_flag) != 0)
+            code.kernels.emplace_back(symbol.name.substr(0, 4096));
+        code.empty = code.empty && code.kernels.empty() && is_reserved(symbol.name);
+    }
+}
+
+std::string_view strip_comment(std::string_view line) {
+    return trim(before(line, "//"));
+}
+
+}  // namespace
+
+DeviceCode read_cubin(std::string_view bytes) {
+    const ByteView header(bytes, "cubin header");
+    const bool wide = header.u8(4) == 2;
+    const std::uint32_t flags = header.u32(wide ? 48 : 36);
+    const MemorySource file(bytes);
+    const std::vector<ElfSection> sections = read_elf_sections(file);
+
+    DeviceCode code;
+    if (header.u8(8) < 8) {
+        code.image.sm = static_cast<int>(flags & 0xFF);
+        code.image.reach = (flags & accelerated_flag) != 0 ? Reach::exact : Reach::portable;
+        if (const std::uint32_t release = header.u32(20); release >= 50 && release < 1000)
+            code.toolkit = capability_text(static_cast<int>(release));
+    } else {
+        code.image.sm = static_cast<int>(flags >> 8 & 0xFF);
+    }
+    bool symbols_read = false;
+    for (const ElfSection& section : sections) {
+        if (section.type == symbol_table_section && !std::exchange(symbols_read, true)) {
+            read_symbols(file, sections, section, wide, code);
+        } else if (section.name == ".note.nv.tkinfo") {
+            // From ELF ABI 8 on, only the recorded command line tells sm_90a from sm_90.
+            const Chunk note = file.read_some(section.offset, std::min<std::uint64_t>(section.size, 4096), "tkinfo");
+            if (std::string release = toolkit_named_in(note.data); !release.empty())
+                code.toolkit = std::move(release);
+            if (const std::string_view target = after(note.data, "-arch sm_");
+                target.starts_with(std::to_string(code.image.sm)))
+                set_target(code.image, target);
+        }
+    }
+    return code;
+}
+
+DeviceCode read_ptx(std::string_view text) {
+    DeviceCode code{.image = {.kind = ImageKind::ptx}, .toolkit = toolkit_named_in(text.substr(0, 1024))};
+    for (std::string_view rest = text; !rest.empty() && code.kernels.size() < most_kernels;) {
+        const std::size_t end = std::min(rest.find_first_of("\r\n"), rest.size() - 1);
+        const std::string_view line = strip_comment(rest.substr(0, end + 1));
+        rest.remove_prefix(end + 1);
+        if (!line.starts_with('.'))
+            continue;
+        if (line.starts_with(".version")) {
+            const Version version(trim(line.substr(8)));
+            code.image.ptx_version = std::min(version.first(), 999) * 10 + std::min(version.second(), 9);
+        }
+        if (contains(line, ".target"))
+            set_target(code.image, after(line, contains(line, "sm_") ? "sm_" : "compute_"));
+        if (contains(line, ".entry"))
+            code.kernels.emplace_back(trim(before(after(line, ".entry"), "(")).substr(0, 4096));
+        for (const char* declaration : {".entry", ".func", ".global", ".const"})
+            code.empty = code.empty && !contains(line, declaration);
+    }
+    if (code.image.sm == 0 || code.image.ptx_version == 0)
+        throw FormatError(".target", 0);
+    return code;
+}
+
+bool looks_like_ptx(std::string_view start) {
+    for (bool in_comment = false; const std::string& raw : split(start, "\r\n")) {
+        const std::string_view line = strip_comment(raw);
+        if (in_comment || line.starts_with("/*"))
+            in_comment = !contains(raw, "*/");
+        else if (!line.empty())
+            return line.starts_with(".version");
+    }
+    return false;
+}
+
+std::string demangle(const std::string& symbol) {
+#if __has_include(<cxxabi.h>)
+    // The runtime's demangler recurses on its input.
+    if (symbol.starts_with("_Z") && symbol.size() < 2048) {
+        const std::unique_ptr<char, decltype(&std::free)> name(
+            abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+        if (name)
+            return name.get();
+    }
+#endif
+    return symbol;
+}
+
+}  // namespace triage

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/text.h"
+#include "core/formats/binary/elf_symbols.h"
+#include "core/formats/binary/sections.h"
+
+namespace triage {
+
+struct ElfSection : Section {
+    std::uint32_t type = 0;
+    std::uint32_t link = 0;
+};
+
+/// What ld.so reads of an ELF file, plus its section list.
+struct Elf {
+    enum Type : std::uint16_t { object = 1, executable = 2, shared = 3, core = 4 };
+    static constexpr std::uint16_t cuda_machine = 190;
+
+    bool wide = true;
+    bool big_endian = false;  ///< Nothing beyond the header is read then.
+    std::uint8_t os_abi = 0;
+    std::uint16_t type = 0;
+    std::uint16_t machine = 0;
+    std::vector<Section> segments;
+    std::vector<Section> sections;
+
+    std::string interpreter;
+    std::string soname;
+    Strings needed;
+    std::optional<std::string> rpath;
+    std::optional<std::string> runpath;
+    bool binds_now = false;
+    bool skips_default_folders = false;
+    bool position_independent_executable = false;
+    Section call_relocations;
+    std::size_t relocation_size = 0;
+    DynamicSymbols symbols;
+
+    std::string machine_name() const;
+    bool is_program() const;
+};
+
+inline constexpr std::string_view elf_magic = "\177ELF";
+
+/// Fills `elf` as far as the file is sound, then throws FormatError.
+void read_elf(const ByteSource& file, Elf& elf);
+
+std::vector<ElfSection> read_elf_sections(const ByteSource& file);
+
+/// Sorted indices of the symbols that are bound at their first call rather than at start.
+std::vector<std::uint32_t> lazily_bound_symbols(const ByteSource& file, const Elf& elf);
+
+}  // namespace triage

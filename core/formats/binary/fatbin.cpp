@@ -1,0 +1,206 @@
+#include "core/formats/binary/fatbin.h"
+
+#include <lz4.h>
+#include <zstd.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "core/base/containers.h"
+#include "core/formats/binary/device_code.h"
+
+namespace triage {
+namespace {
+
+constexpr std::size_t fatbin_header_size = 16;
+constexpr std::size_t smallest_entry_header = 48;
+constexpr std::size_t entry_header_size = 64;
+constexpr std::uint64_t lz4_flag = 0x2000;
+constexpr std::uint64_t zstd_flag = 0x8000;
+constexpr std::uint64_t exact_flag = 0x100000;
+constexpr std::uint64_t family_flag = 0x200000;
+/// Link stubs unpack to 1 to 5 KiB.
+constexpr std::uint64_t largest_stub = 8192;
+constexpr std::size_t small_file_modules = 64;
+constexpr std::size_t most_modules = 1'000'000;
+constexpr std::uint64_t largest_unpacked_image = 256ULL << 20;
+
+struct Entry {
+    Image image;
+    bool lz4 = false;
+    Extent payload;
+    std::uint64_t packed_size = 0;
+    std::uint64_t unpacked_size = 0;
+
+    std::uint64_t end() const { return payload.offset + payload.size; }
+};
+
+ImageKind kind_of(std::uint16_t number) {
+    switch (number) {
+        case 1:
+            return ImageKind::ptx;
+        case 2:
+            return ImageKind::cubin;
+        case 8:
+            return ImageKind::lto;
+        default:
+            return ImageKind::other;
+    }
+}
+
+Entry parse_entry(const ByteView& header, std::uint64_t offset, std::uint64_t module_end) {
+    const std::uint64_t header_size = header.u32(4);
+    const std::uint64_t flags = header.u64(40);
+    Entry entry{.image = {.kind = kind_of(header.u16(0)), .sm = header.u16(28), .zstd = (flags & zstd_flag) != 0},
+                .lz4 = (flags & lz4_flag) != 0,
+                .payload = {offset + header_size, header.u64(8)}};
+    if (header_size < smallest_entry_header || header_size > module_end - offset ||
+        entry.payload.size > module_end - entry.payload.offset)
+        header.fail(4);
+    if ((flags & exact_flag) != 0)
+        entry.image.reach = Reach::exact;
+    else if ((flags & family_flag) != 0)
+        entry.image.reach = Reach::family;
+    if (entry.image.kind == ImageKind::ptx)
+        entry.image.ptx_version = header.u16(26) * 10 + header.u16(24);
+    const bool packed = entry.lz4 || entry.image.zstd;
+    entry.packed_size = packed ? std::min<std::uint64_t>(header.u32(16), entry.payload.size) : entry.payload.size;
+    entry.unpacked_size = packed ? header.u64(56) : entry.payload.size;
+    return entry;
+}
+
+std::string unpack(const ByteSource& file, const Entry& entry) {
+    Chunk packed = file.read(entry.payload.offset, entry.packed_size, "fatbin payload");
+    if (!entry.lz4 && !entry.image.zstd)
+        return std::move(packed.data);
+    if (entry.unpacked_size > largest_unpacked_image)
+        packed.view().fail(0);
+    std::string out(entry.unpacked_size, '\0');
+    const std::size_t size =
+        entry.lz4
+            ? static_cast<std::size_t>(LZ4_decompress_safe(
+                  packed.data.data(), out.data(), static_cast<int>(packed.data.size()), static_cast<int>(out.size())))
+            : ZSTD_decompress(out.data(), out.size(), packed.data.data(), packed.data.size());
+    // Both libraries report errors as huge sizes.
+    if (size > out.size())
+        packed.view().fail(0);
+    out.resize(size);
+    return out;
+}
+
+/// Every image of a module holds the same kernels, so the smallest serves; cubins name their toolkit.
+std::optional<DeviceCode> open_module(const ByteSource& file, Extent module) {
+    try {
+        const Chunk start = file.read(module.offset, fatbin_header_size, "fatbin header");
+        if (!start.data.starts_with(fatbin_magic))
+            return std::nullopt;
+        std::optional<Entry> best;
+        const auto cost = [](const Entry& entry) { return std::pair(entry.image.kind, entry.unpacked_size); };
+        const std::uint64_t end = module.offset + module.size;
+        for (std::uint64_t at = module.offset + start.view().u16(6); at < end;) {
+            const Entry entry = parse_entry(file.read_some(at, entry_header_size, "fatbin entry").view(), at, end);
+            if (!best || cost(entry) < cost(*best))
+                best = entry;
+            at = entry.end();
+        }
+        if (!best || best->image.kind > ImageKind::ptx)
+            return std::nullopt;
+        const std::string bytes = unpack(file, *best);
+        return best->image.kind == ImageKind::cubin ? read_cubin(bytes) : read_ptx(bytes);
+    } catch (const FormatError&) {
+        return std::nullopt;
+    }
+}
+
+}  // namespace
+
+/// Headers are often close together, so one read serves several.
+ByteView FatbinScanner::peek(std::uint64_t offset, std::size_t length) {
+    constexpr std::size_t window_size = 2048;
+    if (offset < window_.offset || offset + length > window_.offset + window_.data.size()) {
+        window_.offset = offset;
+        window_.data.resize(window_size);
+        window_.data.resize(file_.read_into(offset, window_.data.data(), window_size));
+    }
+    return {std::string_view(window_.data).substr(offset - window_.offset), "fatbin header", offset};
+}
+
+void FatbinScanner::scan(Extent range, ModuleRole role, const std::vector<std::uint64_t>& linked) {
+    if (range.offset > file_.size() || range.size > file_.size() - range.offset)
+        throw FormatError("fatbin section", file_.size());
+    const std::uint64_t end = range.offset + range.size;
+    for (std::uint64_t at = range.offset; at < end;) {
+        const ByteView header = peek(at, fatbin_header_size);
+        if (header.u8(0) == 0) {
+            at += std::min(header.bytes().find_first_not_of('\0'), header.size());
+            continue;
+        }
+        const std::uint64_t header_size = header.u16(6);
+        const std::uint64_t size = header.u64(8);
+        if (!header.bytes().starts_with(fatbin_magic) || header_size < fatbin_header_size || header_size > end - at ||
+            size > end - at - header_size || modules_.size() >= most_modules)
+            header.fail(0);
+        add_module({at, header_size + size}, at + header_size, has(linked, at) ? ModuleRole::linked : role);
+        at += header_size + size;
+    }
+}
+
+void FatbinScanner::add_module(Extent extent, std::uint64_t first_entry, ModuleRole role) {
+    std::vector<Image> images;
+    std::uint64_t smallest = UINT64_MAX;
+    const std::uint64_t end = extent.offset + extent.size;
+    for (std::uint64_t at = first_entry; at < end;) {
+        const Entry entry = parse_entry(peek(at, entry_header_size), at, end);
+        images.push_back(entry.image);
+        smallest = std::min(smallest, entry.unpacked_size);
+        at = entry.end();
+    }
+    if (images.empty())
+        return;
+    std::sort(images.begin(), images.end());
+    const auto [known, is_new] = kind_index_.try_emplace({role, images}, kinds_.size());
+    if (is_new)
+        kinds_.push_back({.images = std::move(images), .role = role});
+    ++kinds_[known->second].count;
+    modules_.push_back({extent, smallest, known->second});
+}
+
+void FatbinScanner::finish(bool every_module) {
+    std::vector<ModuleGroup> real = kinds_;
+    std::vector<ModuleGroup> stubs = kinds_;
+    const Module* smallest = nullptr;
+    for (const Module& module : modules_) {
+        // In a large file, one real module settles its group.
+        const bool matters =
+            modules_.size() <= small_file_modules || (every_module && real[module.kind].extents.empty());
+        const auto contents =
+            matters && module.smallest_image <= largest_stub ? open_module(file_, module.extent) : std::nullopt;
+        (contents && contents->empty ? stubs : real)[module.kind].extents.push_back(module.extent);
+        if (smallest == nullptr || module.smallest_image < smallest->smallest_image)
+            smallest = &module;
+    }
+    for (std::size_t kind = 0; kind < kinds_.size(); ++kind) {
+        for (const Image& image : kinds_[kind].images) {
+            if (kinds_[kind].role != ModuleRole::relocatable && image.kind != ImageKind::other)
+                code_.images[image.name()] += kinds_[kind].count;
+        }
+        stubs[kind].empty = true;
+        for (ModuleGroup* group : {&real[kind], &stubs[kind]}) {
+            group->count = static_cast<int>(group->extents.size());
+            group->images.erase(std::unique(group->images.begin(), group->images.end()), group->images.end());
+            if (group->count > 0)
+                code_.groups.push_back(std::move(*group));
+        }
+    }
+    if (smallest != nullptr && smallest->smallest_image <= std::uint64_t{4} << 20) {
+        if (const auto contents = open_module(file_, smallest->extent))
+            code_.toolkit = contents->toolkit;
+    }
+}
+
+Strings module_kernels(const ByteSource& file, Extent module) {
+    auto contents = open_module(file, module);
+    return contents ? std::move(contents->kernels) : Strings();
+}
+
+}  // namespace triage

@@ -1,0 +1,271 @@
+#include "core/rules/gpu_code/verdicts.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/base/containers.h"
+#include "core/knowledge/cuda_releases.h"
+#include "core/knowledge/libraries.h"
+
+namespace triage {
+namespace {
+
+std::size_t generations_in(const ModuleGroup& group) {
+    std::set<int> majors;
+    for (const Image& image : group.images)
+        majors.insert(image.kind == ImageKind::cubin ? image.sm / 10 : 0);
+    return majors.size() - majors.count(0);
+}
+
+class LibraryJudge {
+public:
+    LibraryJudge(const GpuLibrary& library, const Target& target, JitSetting jit)
+        : library_(library),
+          groups_(library.code.groups),
+          target_(target),
+          jit_(jit),
+          choice_(kernel_choice(library.name, library.package)) {}
+
+    Judgement run() {
+        const std::vector<std::size_t> deciding = deciding_groups();
+        judgement_.measured = !deciding.empty();
+        for (const std::size_t index : deciding)
+            judge_group(index);
+        judgement_.result = combine();
+        const Version built_floor = oldest_driver_for_runtime(
+            Version(library_.code.static_runtime.empty() ? library_.code.toolkit : library_.code.static_runtime),
+            target_.platform);
+        judgement_.oldest_driver = std::max(judgement_.oldest_driver, built_floor);
+        judgement_.doubt = doubt();
+        if (!judgement_.doubt.empty())
+            judgement_.result = Result::unknown;
+        return judgement_;
+    }
+
+private:
+    std::vector<std::size_t> deciding_groups() const {
+        std::vector<std::size_t> real;
+        for (std::size_t index = 0; index < groups_.size(); ++index) {
+            if (!groups_[index].empty && groups_[index].role != ModuleRole::relocatable)
+                real.push_back(index);
+        }
+        if (choice_ == KernelChoice::every_module || real.empty())
+            return real;
+        const auto weight = [this](std::size_t index) {
+            const ModuleGroup& group = groups_[index];
+            if (choice_ != KernelChoice::main)
+                return generations_in(group);
+            // Kernels for one chip's own features can outnumber the rest, and never stand for the whole.
+            return group.is_special() ? 0 : static_cast<std::size_t>(group.count);
+        };
+        std::size_t heaviest = 0;
+        int total = 0;
+        int native = 0;
+        const auto is_native = [this](std::size_t index) {
+            return any_of(groups_[index].images, [this](const Image& image) {
+                return image.kind == ImageKind::cubin && fits(image, target_.sm);
+            });
+        };
+        for (const std::size_t index : real) {
+            heaviest = std::max(heaviest, weight(index));
+            total += groups_[index].count;
+            native += is_native(index) ? groups_[index].count : 0;
+        }
+        // A tenth of all modules is support, not a stray entry, even where the general ones lack the GPU.
+        const bool many_special = choice_ != KernelChoice::main && native > 2 && native * 10 >= total;
+        std::erase_if(
+            real, [&](std::size_t index) { return weight(index) < heaviest && !(many_special && is_native(index)); });
+        return real;
+    }
+
+    void count(const ModuleGroup& group, std::size_t index, int modules, const Choice& choice) {
+        judgement_.modules += modules;
+        judgement_.jit_modules += choice.image != nullptr && choice.compiles() ? modules : 0;
+        if (choice.image != nullptr) {
+            const Version zstd_release = choice.image->zstd ? Version(12, 4) : Version();
+            const Version ptx_release =
+                choice.image->kind == ImageKind::ptx ? cuda_of_ptx(choice.image->ptx_version) : Version();
+            judgement_.oldest_driver = std::max(judgement_.oldest_driver,
+                                                driver_of_cuda(std::max(zstd_release, ptx_release), target_.platform));
+        }
+        for (const Image& image : group.images)
+            add_unique(judgement_.images, image);
+        if (choice.loads())
+            return;
+        // A refusal that a newer driver or a variable would lift says more than a plain gap.
+        if (judgement_.failing.empty() || judgement_.refusal.code == load_code::no_binary)
+            judgement_.refusal = choice;
+        add_unique(judgement_.failing, index);
+        judgement_.failing_modules += modules;
+    }
+
+    void judge_group(std::size_t index) {
+        const ModuleGroup& group = groups_[index];
+        const Choice predicted = choose_image(group.images, target_, jit_);
+        if (group.role == ModuleRole::linked && predicted.code == load_code::no_binary && judge_link_inputs())
+            return;
+        const GroupTrial* trial = find_first(library_.trials, [&](const GroupTrial& candidate) {
+            return target_.local && candidate.sm == target_.sm && candidate.group == static_cast<int>(index);
+        });
+        int untried = group.count;
+        for (const auto& [text, modules] : trial != nullptr ? trial->codes : std::map<std::string, int>()) {
+            const int code = to_int(text);
+            if (!says_something_of_the_code(code))
+                continue;
+            judgement_.driver_disagrees = judgement_.driver_disagrees || code != predicted.code;
+            count(group, index, modules, {code, predicted.image});
+            untried -= modules;
+        }
+        if (untried > 0)
+            count(group, index, untried, predicted);
+        judgement_.measured = judgement_.measured && untried < group.count;
+    }
+
+    /// A full or lost GPU refuses every module alike.
+    static bool says_something_of_the_code(int code) {
+        return code == 0 || (code >= 200 && code < 400 && code != 201) || code == 500;
+    }
+
+    /// With no cubin in a device link's output, the driver links again from the inputs that it can use.
+    bool judge_link_inputs() {
+        bool any = false;
+        for (std::size_t index = 0; index < groups_.size(); ++index) {
+            if (groups_[index].role != ModuleRole::relocatable || groups_[index].empty)
+                continue;
+            any = true;
+            if (!inputs_judged_)
+                count(groups_[index], index, groups_[index].count, choose_image(groups_[index].images, target_, jit_));
+        }
+        inputs_judged_ = any;
+        judgement_.measured = judgement_.measured && !any;
+        return any;
+    }
+
+    Result combine() {
+        Judgement& all = judgement_;
+        if (all.modules == 0)
+            return Result::no_gpu_code;
+        const bool some_load = all.failing_modules < all.modules;
+        if (choice_ != KernelChoice::every_module && some_load) {
+            all.failing.clear();
+            return all.jit_modules + std::exchange(all.failing_modules, 0) < all.modules ? Result::native : Result::jit;
+        }
+        if (all.failing.empty())
+            return all.jit_modules > 0 ? Result::jit : Result::native;
+        if (some_load)
+            return Result::partial;
+        return all.refusal.code == load_code::ptx_too_new ? Result::ptx_too_new : Result::none;
+    }
+
+    std::string doubt() const {
+        const bool gap = judgement_.result >= Result::partial && judgement_.refusal.code == load_code::no_binary &&
+                         !judgement_.measured;
+        if (library_.unreadable && judgement_.result < Result::unknown)
+            return "unreadable";
+        // Older releases of such a library do keep their kernels in many modules.
+        if (choice_ == KernelChoice::hidden && !groups_.empty() &&
+            all_of(groups_, [](const ModuleGroup& group) { return generations_in(group) <= 1; }))
+            return "hidden";
+        const Architecture* gpu = architecture(target_.sm);
+        if (gap && gpu == nullptr && target_.sm > architectures().back().sm)
+            return "new-gpu";
+        const auto desktop_twin = [this](const Image& image) {
+            return image.kind == ImageKind::cubin && image.reach == Reach::portable &&
+                   image.sm / 10 == target_.sm / 10 && image.sm <= target_.sm;
+        };
+        const bool all_have_twins =
+            all_of(judgement_.failing, [&](std::size_t index) { return any_of(groups_[index].images, desktop_twin); });
+        return gap && gpu != nullptr && gpu->tegra && !jit_.forced && all_have_twins ? "tegra" : "";
+    }
+
+    const GpuLibrary& library_;
+    const std::vector<ModuleGroup>& groups_;
+    const Target& target_;
+    JitSetting jit_;
+    KernelChoice choice_;
+    Judgement judgement_;
+    bool inputs_judged_ = false;
+};
+
+void judge_for_targets(GpuLibrary& library, const Report& report) {
+    const JitSetting jit = JitSetting::from(report.machine.environment);
+    Version oldest;
+    library.verdicts.clear();
+    for (const Target& target : report.targets) {
+        const Judgement judgement = judge_library(library, target, jit);
+        library.verdicts.push_back(
+            {capability_text(target.sm), target.label(), judgement.result, judgement.result, judgement.measured});
+        oldest = std::max(oldest, judgement.oldest_driver);
+        for (GroupTrial& trial : library.trials) {
+            if (trial.sm == target.sm)
+                trial.predicted =
+                    choose_image(library.code.groups.at(static_cast<std::size_t>(trial.group)).images, target, jit)
+                        .code;
+        }
+    }
+    for (const Architecture& column : architectures()) {
+        if (column.in_grid)
+            library.generations[capability_text(column.sm)] = judge_library(library, {.sm = column.sm}, {}).result;
+    }
+    library.oldest_driver = std::max(oldest, judge_library(library, {}, {}).oldest_driver).text();
+}
+
+}  // namespace
+
+Judgement judge_library(const GpuLibrary& library, const Target& target, JitSetting jit) {
+    return LibraryJudge(library, target, jit).run();
+}
+
+GpuLibraryIndex::GpuLibraryIndex(const Report& report) {
+    for (const GpuLibrary& library : report.gpu_libraries) {
+        by_path_.emplace(library.path, &library);
+        for (const std::string& path : library.other_paths)
+            by_path_.emplace(path, &library);
+    }
+}
+
+const GpuLibrary* GpuLibraryIndex::at(const std::string& path) const {
+    return value_of(by_path_, path);
+}
+
+std::vector<const GpuLibrary*> GpuLibraryIndex::loaded_by(const FileReport& file) const {
+    std::vector<const GpuLibrary*> found{at(file.path)};
+    for (const Library& library : file.libraries) {
+        if (const GpuLibrary* loaded = library.path ? at(*library.path) : nullptr;
+            loaded != nullptr && !loaded->optional)
+            found.push_back(loaded);
+    }
+    std::erase(found, nullptr);
+    return found;
+}
+
+void give_verdicts(Report& report) {
+    for (GpuLibrary& library : report.gpu_libraries)
+        judge_for_targets(library, report);
+    std::vector<Verdict> blank;
+    for (const Target& target : report.targets)
+        blank.push_back({capability_text(target.sm), target.label()});
+    for (Package& package : report.packages)
+        package.verdicts = blank;
+
+    const GpuLibraryIndex index(report);
+    for (FileReport& file : report.files) {
+        const GpuLibrary* own = index.at(file.path);
+        file.verdicts = own != nullptr ? own->verdicts : blank;
+        Package* package =
+            find_first(report.packages, [&file](const Package& candidate) { return candidate.name == file.package; });
+        for (const GpuLibrary* library : index.loaded_by(file)) {
+            for (std::size_t i = 0; i < blank.size(); ++i) {
+                const Result result = library->verdicts[i].result;
+                file.verdicts[i].overall = std::max(file.verdicts[i].overall, result);
+                // cuFFT's doubt would hide the verdict of every package that links it.
+                if (package == nullptr || (result == Result::unknown && library->package != package->name))
+                    continue;
+                Verdict& verdict = package->verdicts[i];
+                verdict.result = verdict.overall = std::max(verdict.overall, result);
+            }
+        }
+    }
+}
+
+}  // namespace triage
