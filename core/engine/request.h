@@ -13,6 +13,7 @@ struct Request {
     ReportKind kind = ReportKind::inspect;
     Strings paths;
     std::optional<std::string> pasted_text;  ///< A log, in place of a path.
+    std::string encoding;                    ///< Of a log's bytes; detected if empty.
     bool saved_report = false;               ///< The path is a report to open again.
 
     Strings gpus;

@@ -84,7 +84,7 @@ Log read_log(const Request& request, const Progress& progress) {
     if (os::status(path).size > largest_log)
         throw Failure("error.too-large", {{"path", path}, {"limit", binary_size(largest_log)}});
     progress.report("stage.reading", paths::name(path));
-    LogReader reader(path == "-" ? "" : path);
+    LogReader reader(path == "-" ? "" : path, request.encoding);
     if (request.pasted_text)
         reader.feed(*request.pasted_text);
     else
@@ -263,6 +263,13 @@ GpuLibrary Session::with_kernels(GpuLibrary library) {
         name_kernels(value_of(state_->host_paths, library.path), group);
     }
     return library;
+}
+
+Report diagnose(ReportKind kind, Facts facts) {
+    Report report = new_report(kind, {});
+    static_cast<Facts&>(report) = std::move(facts);
+    judge(report);
+    return report;
 }
 
 Report compare(const Report& first, const Report& second) {

@@ -45,6 +45,9 @@ private:
     std::unique_ptr<State> state_;
 };
 
+/// Judges what a job has gathered, and sums it up.
+Report diagnose(ReportKind kind, Facts facts);
+
 /// A report of the differences between two.
 Report compare(const Report& first, const Report& second);
 

@@ -118,6 +118,17 @@ struct FileReport {
     Platform platform() const { return format == "pe" ? Platform::windows : Platform::gnu_linux; }
 };
 
+TRIAGE_ENUM(UnreadCause, empty, dangling_link, git_lfs, web_page, zeros, not_binary, denied, nested_archive)
+
+/// Something inside a checked folder or archive that should hold code, and could not be read as such.
+struct UnreadFile {
+    std::string path;
+    UnreadCause cause = UnreadCause::empty;
+    std::string detail;   ///< Where a dangling link leads.
+    std::string package;  ///< The Python distribution that it belongs to.
+    bool in_use = false;  ///< An import or a load is known to reach it, and will fail there.
+};
+
 /// A Python distribution that holds or uses GPU code.
 struct Package {
     std::string name;

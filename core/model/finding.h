@@ -6,6 +6,7 @@
 #include "core/base/enum_names.h"
 #include "core/base/failure.h"
 #include "core/base/shell.h"
+#include "core/model/gpu_code.h"
 
 namespace triage {
 
@@ -33,12 +34,23 @@ struct Evidence {
     std::string device;
 };
 
+/// What a fix would leave on the target, so that it can be held against what is there. It is not saved.
+struct Effect {
+    Platform system = Platform::unknown;  ///< The only one on which the step exists.
+    std::string driver;
+    std::string package;
+    std::string package_version;
+    std::string cuda;           ///< The release that the new build is for; a major alone leaves the minor open.
+    std::vector<Image> images;  ///< The GPU code in the new build.
+};
+
 struct Fix {
     Message action;
     std::vector<Command> commands;  ///< The same step in each of the target's shells.
     Message side_effect;
     bool simulated = false;  ///< The load was simulated again with this change, and passed.
     Values environment;      ///< The variables after the change, where that is all it takes.
+    Effect effect;
 };
 
 struct Finding {
@@ -52,7 +64,8 @@ struct Finding {
     std::vector<Message> remarks;  ///< Red herrings, and what will fail next.
     std::vector<Fix> fixes;        ///< The first is recommended.
     Fix verify;
-    int count = 1;  ///< How often this was seen.
+    int count = 1;           ///< How often this was seen.
+    bool undecided = false;  ///< It names what could not be read or understood, which leaves the answer unknown.
     std::vector<Finding> consequences;
 };
 

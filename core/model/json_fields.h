@@ -24,7 +24,7 @@ TRIAGE_FIELDS(Command, shell, text)
 TRIAGE_FIELDS(Evidence, message, line, library, device)
 TRIAGE_FIELDS(Fix, action, commands, side_effect, simulated, environment)
 TRIAGE_FIELDS(Finding, id, severity, confidence, title, cause, values, evidence, remarks, fixes, verify, count,
-              consequences)
+              undecided, consequences)
 TRIAGE_FIELDS(Check, subject, state, reason)
 
 TRIAGE_FIELDS(Image, kind, sm, reach, ptx_version, zstd)
@@ -47,6 +47,7 @@ TRIAGE_FIELDS(LoadFault, kind, library, path, version, origin, rule, importer, s
 TRIAGE_FIELDS(Damage, part, offset)
 TRIAGE_FIELDS(FileReport, path, name, version, format, machine, role, package, packer, damage, system_seen, needs,
               libraries, faults, gpu_code, verdicts)
+TRIAGE_FIELDS(UnreadFile, path, cause, detail, package, in_use)
 TRIAGE_FIELDS(Package, name, version, installer, python, platform, machine, cpu_only, built_cuda, built_cudnn,
               loads_cuda, loads_cudnn, cudnn_path, bundled_cudnn_path, bundles_cuda, verdicts)
 
@@ -73,11 +74,11 @@ TRIAGE_FIELDS(KernelSource, path, builds)
 
 TRIAGE_FIELDS(LogLine, number, text)
 TRIAGE_FIELDS(LogFact, name, values, line, order, count, column)
-TRIAGE_FIELDS(Log, line_count, errors, facts, excerpt, local_paths)
+TRIAGE_FIELDS(Log, line_count, encoding, errors, facts, failures, excerpt, local_paths)
 
 TRIAGE_FIELDS(Difference, subject, first, second)
 TRIAGE_FIELDS(Report, format, version, kind, created, subjects, cancelled, status, summary, findings, checks, targets,
-              devices, files, gpu_libraries, packages, kernels, machine, log, differences)
+              devices, files, unread, gpu_libraries, packages, kernels, machine, log, differences)
 
 TRIAGE_FIELDS(ModuleBatch, path, extents, needs_jit)
 TRIAGE_FIELDS(ProbeRequest, task, library, trials, quick, toolkit, batches, sm, source, build_options, convolution)

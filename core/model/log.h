@@ -24,8 +24,10 @@ struct LogFact {
 
 struct Log {
     int line_count = 0;
+    std::string encoding;  ///< The one that was guessed, unless that was Unicode or the text is plain ASCII.
     std::vector<LogFact> errors;
     std::vector<LogFact> facts;
+    std::vector<LogFact> failures;         ///< Lines that read as a failure, though no signature knows them.
     std::vector<LogLine> excerpt;          ///< All of a short log; of a long one, the lines around the facts.
     std::vector<std::string> local_paths;  ///< Files that the log names and that exist here.
 };

@@ -3,10 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "core/model/files.h"
+#include "core/model/facts.h"
 #include "core/model/finding.h"
-#include "core/model/log.h"
-#include "core/model/machine.h"
 
 namespace triage {
 
@@ -23,25 +21,17 @@ struct Difference {
     std::string second;
 };
 
-struct Report {
+/// The facts of one job with their diagnosis: what is shown, saved and opened again.
+struct Report : Facts {
     int format = report_format;
     std::string version;
     ReportKind kind = ReportKind::inspect;
     std::string created;
     Strings subjects;
-    bool cancelled = false;
     Status status = Status::ok;
     Message summary;
     std::vector<Finding> findings;
     std::vector<Check> checks;
-    std::vector<Target> targets;
-    std::vector<Device> devices;
-    std::vector<FileReport> files;
-    std::vector<GpuLibrary> gpu_libraries;
-    std::vector<Package> packages;
-    std::vector<KernelSource> kernels;
-    Machine machine;
-    Log log;
     std::vector<Difference> differences;
 };
 

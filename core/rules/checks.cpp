@@ -9,6 +9,8 @@ public:
     explicit CheckList(const Report& report) : report_(report) {}
 
     std::vector<Check> run() {
+        for (const UnreadFile& file : report_.unread)
+            checks_.push_back({{"check.path", {{"path", file.path}}}, CheckState::skipped, {"skipped.no-permission"}});
         if (!report_.files.empty())
             list_files();
         if (!report_.kernels.empty())

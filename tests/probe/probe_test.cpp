@@ -181,7 +181,7 @@ private slots:
                  {{.cards = {card}, .cuda = blind}, "error cuda.no-driver/module"},
                  {{.kernel_module = "550.54", .device_nodes = DeviceNodes::denied, .cuda = blind},
                   "error cuda.no-device/permissions"}}) {
-            Report report{.machine = machine};
+            Report report{{.machine = machine}};
             report.machine.probes = {{.name = "CUDA"}};
             judge(report);
             localise(report, Language::english);

@@ -4,8 +4,12 @@
 namespace triage::test {
 namespace {
 
-std::string ids_for(Report report) {
-    judge(report);
+std::string ids_for(const Facts& facts) {
+    Report report =
+        diagnose(facts.log.errors.empty()
+                     ? facts.files.empty() && facts.gpu_libraries.empty() ? ReportKind::inspect : ReportKind::check
+                     : ReportKind::explain,
+                 facts);
     localise(report, Language::chinese);
     Strings ids;
     for (const Finding& finding : report.findings)
@@ -13,8 +17,8 @@ std::string ids_for(Report report) {
     return join(ids, " ");
 }
 
-Report checking(const FileReport& file) {
-    return {.kind = ReportKind::check, .files = {file}};
+Facts checking(const FileReport& file) {
+    return {.files = {file}};
 }
 
 }  // namespace
@@ -38,8 +42,7 @@ private slots:
                                                    .importer = "libcublas.so.12",
                                                    .detail = "12.4.5"}}})),
                      "loader.mixed-versions");
-        COMPARE_TEXT(ids_for({.kind = ReportKind::check,
-                              .targets = {{.sm = 90}},
+        COMPARE_TEXT(ids_for({.targets = {{.sm = 90}},
                               .gpu_libraries = {{.name = "libcufft.so.12",
                                                  .code = {.groups = {{.images = {{.sm = 75}}, .count = 1}}}}}}),
                      "cuda.code-not-judged");

@@ -1,6 +1,7 @@
 #include "tests/support/readers.h"
 
 #include "core/engine/output.h"
+#include "core/engine/session.h"
 #include "core/formats/binary/binary.h"
 #include "core/formats/binary/fatbin.h"
 #include "core/formats/binary/manifest.h"
@@ -25,19 +26,14 @@ void binary(std::string_view bytes) {
     }
     for (const ModuleGroup& group : read->gpu_code.groups)
         module_kernels(file, group.extents.front());
-    Report report{.kind = ReportKind::check,
-                  .targets = {{.sm = 90, .cuda = "12.0"}},
-                  .gpu_libraries = {{.code = read->gpu_code}}};
-    judge(report);
+    diagnose(ReportKind::check, {.targets = {{.sm = 90, .cuda = "12.0"}}, .gpu_libraries = {{.code = read->gpu_code}}});
 }
 
 void log(std::string_view bytes) {
     try {
         LogReader reader("sample");
         reader.feed(bytes);
-        Report report{.kind = ReportKind::explain, .log = reader.finish()};
-        judge(report);
-        render(report, Format::html, {});
+        render(diagnose(ReportKind::explain, {.log = reader.finish()}), Format::html, {});
     } catch (const Failure&) {
         return;
     }

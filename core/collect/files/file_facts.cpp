@@ -43,17 +43,16 @@ void FileCollector::add(const Subject& subject) {
 
     const std::vector<FileRole> roles = assign_roles(subject, loads);
     mark_optional_faults(subject, plan, roles, loads);
-    const std::size_t first_file = report_.files.size();
+    const std::size_t first_file = facts_.files.size();
     for (std::size_t i = 0; i < loads.size(); ++i) {
-        report_.files.emplace_back(describe(subject, plan, loads[i], loads.size() <= most_files_with_every_search))
+        facts_.files.emplace_back(describe(subject, plan, loads[i], loads.size() <= most_files_with_every_search))
             .role = roles[i];
         add_gpu_libraries(subject, plan, loads[i], roles[i] != FileRole::plug_in);
     }
     for (const std::string& path : subject.unreadable)
-        report_.checks.push_back(
-            {{"check.path", {{"path", subject.shown(path)}}}, CheckState::skipped, {"skipped.no-permission"}});
+        facts_.unread.push_back({subject.shown(path), UnreadCause::denied});
     if (subject.python)
-        append(report_.packages, describe_packages(files_, subject, std::span(report_.files).subspan(first_file)));
+        append(facts_.packages, describe_packages(files_, subject, std::span(facts_.files).subspan(first_file)));
 }
 
 std::string FileCollector::shown(const Subject& subject, const std::string& path) {
@@ -112,17 +111,17 @@ void FileCollector::add_gpu_libraries(const Subject& subject, const LoadPlan& pl
         if (binary.gpu_code.groups.empty() && binary.gpu_code.static_runtime.empty() && !unreadable)
             return;
         const std::string name = binary.library_name(path);
-        const auto [known, is_new] = gpu_library_of_.try_emplace(&binary, report_.gpu_libraries.size());
+        const auto [known, is_new] = gpu_library_of_.try_emplace(&binary, facts_.gpu_libraries.size());
         if (is_new) {
             const Distribution* package = plan.package_of(paths::normalise(path));
-            report_.gpu_libraries.push_back({.path = shown(subject, path),
-                                             .name = name,
-                                             .package = package != nullptr ? package->name : "",
-                                             .code = binary.gpu_code,
-                                             .unreadable = unreadable,
-                                             .optional = true});
+            facts_.gpu_libraries.push_back({.path = shown(subject, path),
+                                            .name = name,
+                                            .package = package != nullptr ? package->name : "",
+                                            .code = binary.gpu_code,
+                                            .unreadable = unreadable,
+                                            .optional = true});
         }
-        GpuLibrary& library = report_.gpu_libraries[known->second];
+        GpuLibrary& library = facts_.gpu_libraries[known->second];
         add_unique(library.other_paths, shown(subject, path));
         std::erase(library.other_paths, library.path);
         const bool named_alone = named && subject.kind == Subject::Kind::file;

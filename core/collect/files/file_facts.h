@@ -5,18 +5,18 @@
 #include <vector>
 
 #include "core/collect/files/load_plan.h"
-#include "core/model/report.h"
+#include "core/model/facts.h"
 #include "core/probe/parent.h"
 
 namespace triage {
 
-/// Simulates the load of each binary of some subjects, and writes the facts into a report.
+/// Simulates the load of each binary of some subjects, and notes the facts.
 class FileCollector {
 public:
-    FileCollector(HostFiles& files, const TargetSystem& system, Report& report, const Progress& progress)
-        : files_(files), system_(system), report_(report), progress_(progress) {}
+    FileCollector(HostFiles& files, const TargetSystem& system, Facts& facts, const Progress& progress)
+        : files_(files), system_(system), facts_(facts), progress_(progress) {}
 
-    /// After a cancel, the report holds the files that were finished.
+    /// After a cancel, the facts hold the files that were finished.
     void add(const Subject& subject);
 
     /// Where a library of the report lies on the disk, which differs from its shown path inside an archive.
@@ -29,7 +29,7 @@ private:
 
     HostFiles& files_;
     const TargetSystem& system_;
-    Report& report_;
+    Facts& facts_;
     const Progress& progress_;
     BindingMemo memo_;
     Memo<Platform, Strings> likely_folders_;

@@ -4,13 +4,13 @@
 
 namespace triage {
 
-void try_modules(Report& report, int sm, const Values& host_paths,
+void try_modules(Facts& facts, int sm, const Values& host_paths,
                  const std::function<bool(const ModuleGroup&)>& needs_jit, const ProbeOptions& options,
                  const Progress& progress) {
     ProbeRequest request{.task = ProbeTask::modules, .sm = sm};
     std::vector<std::pair<GpuLibrary*, std::size_t>> origins;
     for (const bool jit : {false, true}) {
-        for (GpuLibrary& library : report.gpu_libraries) {
+        for (GpuLibrary& library : facts.gpu_libraries) {
             for (std::size_t index = 0; index < library.code.groups.size(); ++index) {
                 // A relocatable module cannot be loaded by itself.
                 const ModuleGroup& group = library.code.groups[index];
@@ -30,7 +30,7 @@ void try_modules(Report& report, int sm, const Values& host_paths,
         answers.size() < origins.size() ? request.batches[answers.size()].needs_jit : request.batches.back().needs_jit;
     if (result.run.ending == Ending::timed_out && result.run.step == "cuModuleLoadData" && reached_jit)
         result.run.ending = Ending::finished;
-    report.machine.probes.push_back(result.run);
+    facts.machine.probes.push_back(result.run);
     for (std::size_t i = 0; i < origins.size(); ++i) {
         GroupTrial trial = i < answers.size()
                                ? answers[i]

@@ -2,14 +2,14 @@
 
 #include <functional>
 
-#include "core/model/report.h"
+#include "core/model/facts.h"
 #include "core/probe/parent.h"
 
 namespace triage {
 
-/// Hands every module of the report's GPU libraries to the real driver, on one GPU, and notes what it said.
+/// Hands every module of the facts' GPU libraries to the real driver, on one GPU, and notes what it said.
 /// `needs_jit` picks the groups that go last, within a time budget.
-void try_modules(Report& report, int sm, const Values& host_paths,
+void try_modules(Facts& facts, int sm, const Values& host_paths,
                  const std::function<bool(const ModuleGroup&)>& needs_jit, const ProbeOptions& options,
                  const Progress& progress);
 

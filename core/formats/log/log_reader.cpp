@@ -19,8 +19,6 @@ namespace {
 constexpr std::size_t bytes_kept_at_each_end = 96 << 10;
 constexpr std::size_t most_kept_facts_bytes = 256 << 10;
 constexpr std::size_t most_kept_bytes = 512 << 10;
-constexpr std::size_t longest_line = 4096;
-constexpr std::size_t line_overlap = 400;
 constexpr std::size_t most_variants = 8;
 
 RE2::Options pattern_options() {
@@ -139,45 +137,13 @@ std::vector<LogLine> excerpt_of(std::vector<LogLine> lines, const Log& log) {
 
 }  // namespace
 
-void LogReader::feed(std::string_view bytes) {
-    const bool first = size_ == 0;
-    if ((size_ += bytes.size()) > largest_log)
-        throw Failure("error.too-large", {{"path", name_}, {"limit", binary_size(largest_log)}});
-    const std::string text = decoder_.decode(bytes, false);
-    if (first && (looks_binary(text) || bytes.starts_with("\177ELF") || bytes.starts_with("\x89PNG") ||
-                  bytes.starts_with("\xFF\xD8\xFF")))
-        throw Failure("error.log-binary", {{"path", name_}});
-    take_text(text);
-}
+LogReader::LogReader(const std::string& name, const std::string& encoding)
+    : name_(name), lines_(name, encoding, [this](int number, std::string_view text) { take_line(number, text); }) {}
 
-void LogReader::take_text(std::string_view text) {
-    while (!text.empty()) {
-        if (std::exchange(after_return_, false) && text.front() == '\n') {
-            text.remove_prefix(1);
-            continue;
-        }
-        const std::string_view window = utf8_prefix(text, longest_line);
-        const std::size_t end = std::min(before(window, "\n").size(), before(before(window, "\n"), "\r").size());
-        unfinished_ += window.substr(0, end);
-        text.remove_prefix(end);
-        if (end < window.size()) {
-            take_line(unfinished_);
-            unfinished_.clear();
-            after_return_ = text.front() == '\r';
-            text.remove_prefix(1);
-            line_number_ += line_number_ < INT32_MAX ? 1 : 0;
-        } else if (unfinished_.size() >= longest_line) {
-            // Pieces of a very long line overlap, so that no message is cut in two.
-            take_line(unfinished_);
-            unfinished_.erase(0, utf8_prefix(unfinished_, unfinished_.size() - line_overlap).size());
-        }
-    }
-}
-
-void LogReader::take_line(std::string_view text) {
+void LogReader::take_line(int number, std::string_view text) {
     if (trim(text).empty())
         return;
-    recent_bytes_ += recent_.emplace_back(LogLine{line_number_, without_escapes(text)}).text.size() + 1;
+    recent_bytes_ += recent_.emplace_back(LogLine{number, without_escapes(text)}).text.size() + 1;
     for (; recent_bytes_ > bytes_kept_at_each_end; recent_.pop_front()) {
         recent_bytes_ -= recent_.front().text.size() + 1;
         sift(std::move(recent_.front()));
@@ -205,8 +171,7 @@ void LogReader::sift(LogLine line) {
 }
 
 Log LogReader::finish() {
-    take_text(decoder_.decode({}, true));
-    take_line(unfinished_);
+    lines_.finish();
     kept_.insert(kept_.end(), recent_.begin(), recent_.end());
     repeats_.resize(kept_.size(), 1);
     if (kept_.empty())
@@ -218,7 +183,7 @@ Log LogReader::finish() {
     const Wrapping wrapping = guess_wrapping(kept_);
     Matcher likelier(kept_, repeats_, wrapping.likely ? wrapping.width : 0);
     Matcher other(kept_, repeats_, wrapping.likely ? 0 : wrapping.width);
-    Log log{.line_count = kept_.back().number};
+    Log log{.line_count = kept_.back().number, .encoding = lines_.guessed_encoding()};
     for (const LogPattern& pattern : log_patterns()) {
         const RE2 expression(pattern.expression, pattern_options());
         std::vector<LogFact> found = likelier.find(pattern, expression);

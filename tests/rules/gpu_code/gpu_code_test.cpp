@@ -46,14 +46,10 @@ private slots:
         const ModuleGroup general{.images = {{.sm = 80}, {.sm = 90}}, .count = 200};
         const ModuleGroup special{.images = {{.sm = 90, .reach = Reach::exact}}, .count = 300};
         const auto judged = [](const std::string& package, std::vector<GpuLibrary> libraries) {
-            Report report{.kind = ReportKind::check,
-                          .targets = {{.sm = 89}},
-                          .gpu_libraries = std::move(libraries),
-                          .packages = {{package}}};
-            for (GpuLibrary& library : report.gpu_libraries)
+            Facts facts{.targets = {{.sm = 89}}, .gpu_libraries = std::move(libraries), .packages = {{package}}};
+            for (GpuLibrary& library : facts.gpu_libraries)
                 library.package = package;
-            judge(report);
-            return raised(report);
+            return raised(diagnose(ReportKind::check, facts));
         };
         const GpuCode both{.groups = {general, special}};
         COMPARE_TEXT(judged("onnxruntime-gpu", {{.name = "libonnxruntime_providers_cuda.so", .code = both}}), "");

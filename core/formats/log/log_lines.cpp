@@ -1,0 +1,57 @@
+#include "core/formats/log/log_lines.h"
+
+#include <algorithm>
+
+#include "core/base/failure.h"
+#include "core/base/text.h"
+#include "core/base/unicode.h"
+
+namespace triage {
+namespace {
+
+constexpr std::size_t longest_line = 4096;
+constexpr std::size_t line_overlap = 400;
+
+}  // namespace
+
+void LogLines::feed(std::string_view bytes) {
+    const bool first = size_ == 0;
+    if ((size_ += bytes.size()) > largest_log)
+        throw Failure("error.too-large", {{"path", name_}, {"limit", binary_size(largest_log)}});
+    const std::string text = decoder_.decode(bytes, false);
+    if (first && (looks_binary(text) || bytes.starts_with("\177ELF") || bytes.starts_with("\x89PNG") ||
+                  bytes.starts_with("\xFF\xD8\xFF")))
+        throw Failure("error.log-binary", {{"path", name_}});
+    take_text(text);
+}
+
+void LogLines::take_text(std::string_view text) {
+    while (!text.empty()) {
+        if (std::exchange(after_return_, false) && text.front() == '\n') {
+            text.remove_prefix(1);
+            continue;
+        }
+        const std::string_view window = utf8_prefix(text, longest_line);
+        const std::size_t end = std::min(before(window, "\n").size(), before(before(window, "\n"), "\r").size());
+        unfinished_ += window.substr(0, end);
+        text.remove_prefix(end);
+        if (end < window.size()) {
+            take_line_(line_number_, unfinished_);
+            unfinished_.clear();
+            after_return_ = text.front() == '\r';
+            text.remove_prefix(1);
+            line_number_ += line_number_ < INT32_MAX ? 1 : 0;
+        } else if (unfinished_.size() >= longest_line) {
+            // Pieces of a very long line overlap, so that no message is cut in two.
+            take_line_(line_number_, unfinished_);
+            unfinished_.erase(0, utf8_prefix(unfinished_, unfinished_.size() - line_overlap).size());
+        }
+    }
+}
+
+void LogLines::finish() {
+    take_text(decoder_.decode({}, true));
+    take_line_(line_number_, unfinished_);
+}
+
+}  // namespace triage

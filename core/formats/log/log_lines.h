@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "core/base/encoding.h"
+
+namespace triage {
+
+inline constexpr std::uint64_t largest_log = 2ULL << 30;
+
+/// Turns the bytes of a log into numbered lines of UTF-8. A very long line comes in pieces under one number.
+class LogLines {
+public:
+    using Take = std::function<void(int number, std::string_view text)>;
+
+    /// `name` is for error messages. An empty `encoding` is detected.
+    LogLines(std::string name, std::string encoding, Take take)
+        : name_(std::move(name)), encoding_(std::move(encoding)), take_line_(std::move(take)) {}
+
+    /// Throws Failure for input that is binary or too large.
+    void feed(std::string_view bytes);
+    void finish();
+    /// Empty unless some of the text was detected as something other than Unicode or ASCII.
+    const std::string& guessed_encoding() const { return guessed_encoding_; }
+
+private:
+    void take_text(std::string_view text);
+
+    std::string name_;
+    std::string encoding_;
+    std::string guessed_encoding_;
+    Take take_line_;
+    TextDecoder decoder_;
+    std::uint64_t size_ = 0;
+    std::string unfinished_;
+    bool after_return_ = false;
+    int line_number_ = 1;
+};
+
+}  // namespace triage

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/model/files.h"
+#include "core/model/log.h"
+#include "core/model/machine.h"
+
+namespace triage {
+
+/// Whether the real driver was to load the files' GPU code. It cannot stand in for a driver with other JIT variables.
+enum class ModuleTrial { not_asked, asked, other_variables };
+
+/// What the user asked for. It is not saved.
+struct Question {
+    Strings command;     ///< The arguments that ask the same again. Empty if asking again would show no change.
+    Values environment;  ///< From --env.
+    bool describes_driver = false;  ///< The driver was typed or saved, so an update will not show by itself.
+    std::optional<Api> required;    ///< A machine without this is at fault, not merely without it.
+    ModuleTrial trial = ModuleTrial::not_asked;
+};
+
+/// All that a job has gathered, as plain values and without any judgement.
+struct Facts {
+    bool cancelled = false;
+    std::vector<Target> targets;
+    std::vector<Device> devices;
+    std::vector<FileReport> files;
+    std::vector<UnreadFile> unread;
+    std::vector<GpuLibrary> gpu_libraries;
+    std::vector<Package> packages;
+    std::vector<KernelSource> kernels;
+    Machine machine;
+    Log log;
+    Question question;
+};
+
+}  // namespace triage
