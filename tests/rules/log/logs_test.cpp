@@ -4,28 +4,10 @@
 #include "core/formats/log/log_reader.h"
 #include "core/knowledge/log_patterns.h"
 #include "tests/support/harness.h"
+#include "tests/support/log_cases.h"
 
 namespace triage::test {
 namespace {
-
-struct Case {
-    std::string text;
-    Strings causes;
-    Strings values;
-};
-
-std::vector<Case> all_cases() {
-    std::vector<Case> cases;
-    for (const std::string& row : words(after(read_file(source_path("data/logs/expected.tsv")), "\n"), "\n")) {
-        const Strings cells = split(row, "\t");
-        cases.push_back({read_file(source_path("data/logs/" + cells[0])), words(cells[1], "|"), words(cells[2], ";")});
-    }
-    for (const std::string& row : words(read_file(source_path("data/log_cases.tsv")), "\n")) {
-        if (const Strings cells = split(row, "\t"); !row.starts_with('#'))
-            cases.push_back({replace_all(cells.at(2), "\\n", "\n"), {cells[0]}, words(cells[1], ";")});
-    }
-    return cases;
-}
 
 std::string cut_at(std::string_view text, std::size_t width) {
     std::string out;
@@ -47,7 +29,7 @@ std::string as_utf16(const std::string& text) {
 }
 
 /// What is wrong with the answer to a case; empty if nothing is.
-std::string mistake(const Case& expected, const std::string& text) {
+std::string mistake(const LogCase& expected, const std::string& text) {
     const Report report = explain(text);
     const std::string cause = raised(report).empty() ? "none" : report.findings.front().id;
     bool right = has(expected.causes, cause) && raised(report).find_first_of(",(") == std::string::npos;
@@ -75,7 +57,7 @@ private slots:
 
     void each_case_has_one_first_cause_however_it_was_saved() {
         std::string mistakes;
-        for (const Case& expected : all_cases()) {
+        for (const LogCase& expected : log_cases()) {
             const std::string& text = expected.text;
             const std::string prefixed =
                 replace_all("\n" + text, "\n", "\x1b[0m\n> 2026-01-02T03:04:05.678Z [rank0]: \x1b[31m");
