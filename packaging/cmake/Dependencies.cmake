@@ -1,17 +1,21 @@
 # Libraries are found by header and file, since their packages differ between distributions and release builds.
 add_library(dependencies INTERFACE)
 
-foreach(header IN ITEMS CL/cl_icd.h CLI/CLI.hpp archive.h fmt/format.h lz4.h nlohmann/json.hpp pugixml.hpp re2/re2.h zstd.h)
+foreach(header IN ITEMS CL/cl_icd.h CLI/CLI.hpp archive.h fmt/format.h lz4.h nlohmann/json.hpp pugixml.hpp re2/re2.h
+        toml++/toml.h unicode/ucsdet.h zstd.h)
     string(MAKE_C_IDENTIFIER INCLUDE_${header} variable)
     find_path(${variable} ${header} REQUIRED)
     target_include_directories(dependencies SYSTEM INTERFACE ${${variable}})
 endforeach()
 target_compile_definitions(dependencies INTERFACE FMT_HEADER_ONLY)
 
-set(libraries archive re2 pugixml zstd lz4)
+# Only the charset detector is wanted from this large library, and loading all of it would slow every start.
+find_library(LIBRARY_icui18n NAMES libicui18n.a icui18n icuin REQUIRED)
+
+set(libraries archive re2 pugixml zstd lz4 icui18n icuuc)
 if(GPUTRIAGE_STATIC_RUNTIME)
-    list(APPEND libraries lzma bz2 z)
-    target_compile_definitions(dependencies INTERFACE LIBARCHIVE_STATIC)
+    list(APPEND libraries lzma bz2 z icudata)
+    target_compile_definitions(dependencies INTERFACE LIBARCHIVE_STATIC U_STATIC_IMPLEMENTATION)
 endif()
 foreach(name IN LISTS libraries)
     find_library(LIBRARY_${name} ${name} REQUIRED)
