@@ -24,7 +24,7 @@ std::string cut_at(std::string_view text, std::size_t width) {
 }
 
 std::string as_utf16(const std::string& text) {
-    const QString wide = "\uFEFF" + QString::fromStdString(text);
+    const QString wide = QChar(QChar::ByteOrderMark) + QString::fromStdString(text);
     return {reinterpret_cast<const char*>(wide.utf16()), static_cast<std::size_t>(wide.size()) * 2};
 }
 
