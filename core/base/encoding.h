@@ -1,29 +1,45 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <string>
 #include <string_view>
 
 namespace triage {
 
-/// Turns saved text (UTF-8, UTF-16, UTF-32, GB18030 or Latin-1) into UTF-8, a piece at a time.
-class TextDecoder {
+/// Turns a stream of bytes into UTF-8 through ICU. Where the stream is cut into pieces changes nothing.
+class TextStream {
 public:
-    /// The first piece decides between wide and byte encodings. A character cut at the end waits for the next.
+    /// An empty `encoding` is detected. Throws Failure for a name that ICU does not know.
+    explicit TextStream(const std::string& encoding = {});
+    TextStream(TextStream&&) noexcept;
+    TextStream& operator=(TextStream&&) noexcept;
+    ~TextStream();
+
+    /// Some of the text may be held back until a later piece, or the last.
     std::string decode(std::string_view piece, bool last);
+    /// Empty unless the text was detected as something other than Unicode or ASCII.
+    const std::string& guessed_encoding() const { return guessed_encoding_; }
 
 private:
-    enum class Units { bytes, utf16_little, utf16_big, utf32_little };
+    class Converter;
 
-    static Units detect(std::string_view& start);
+    std::string decode_undecided(std::string_view piece, bool last);
 
-    std::optional<Units> units_;
-    std::string pending_;
+    std::unique_ptr<Converter> converter_;
+    std::string undecided_;
+    std::string guessed_encoding_;
+    bool at_start_ = true;
 };
 
+/// For text whose encoding nobody states.
 std::string decode_text(std::string_view bytes);
+/// For formats that prescribe UTF-8 or ASCII. Nothing is guessed, but a byte-order mark is obeyed, as PowerShell saves
+/// redirected output as UTF-16.
+std::string decode_unicode(std::string_view bytes);
 
-/// Whether decoded text has so many control or broken characters that it was never text.
+inline constexpr std::size_t binary_sample_size = 8192;
+
+/// Whether the start of decoded text has so many control characters that it was never text.
 bool looks_binary(std::string_view decoded);
 
 }  // namespace triage

@@ -10,7 +10,8 @@ inline constexpr char32_t replacement_character = 0xFFFD;
 /// Removes one UTF-8 character from non-empty text. A bad byte gives the replacement character.
 char32_t take_character(std::string_view& text);
 void append_utf8(std::string& out, char32_t character);
-std::string utf16_to_utf8(std::string_view bytes, bool big_endian = false);
+/// From UTF-16 as Windows keeps it.
+std::string utf16_to_utf8(std::string_view bytes);
 std::size_t character_count(std::string_view text);
 /// Terminal columns; Chinese characters take two.
 std::size_t display_width(std::string_view text);

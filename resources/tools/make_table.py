@@ -72,24 +72,8 @@ def windows_dlls(paths: list[Path]) -> None:
         print(" ".join(kept[start:start + 8]))
 
 
-def gb18030(_: list[Path]) -> None:
-    """From Python's codec."""
-    print("# GB18030, from Python's codec. A row of pairs holds the 190 characters of one lead byte.")
-    print("# The other rows give the index at which a run of four-byte codes starts, and its first character.")
-    trails = [*range(0x40, 0x7F), *range(0x80, 0xFF)]
-    for lead in range(0x81, 0xFF):
-        print("pairs", "".join(bytes([lead, trail]).decode("gb18030") for trail in trails), sep="\t")
-    previous = 0
-    for index in [*range(39420), 189000]:
-        code = [0x81 + index // 12600, 0x30 + index // 1260 % 10, 0x81 + index // 10 % 126, 0x30 + index % 10]
-        character = ord(bytes(code).decode("gb18030"))
-        if character != previous + 1 or index == 189000:
-            print(index, hex(character), sep="\t")
-        previous = character
-
-
 def main() -> None:
-    makers = {maker.__name__: maker for maker in (pci_devices, cuda_symbols, windows_dlls, gb18030)}
+    makers = {maker.__name__: maker for maker in (pci_devices, cuda_symbols, windows_dlls)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter,
                                      epilog="\n".join(f"{name}: {maker.__doc__}" for name, maker in makers.items()))
     parser.add_argument("table", choices=makers)

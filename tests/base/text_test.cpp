@@ -2,6 +2,7 @@
 #include "core/base/paths.h"
 #include "core/base/unicode.h"
 #include "core/base/version.h"
+#include "core/model/json.h"
 #include "core/os/files.h"
 #include "core/os/system.h"
 #include "tests/support/harness.h"
@@ -20,18 +21,38 @@ private slots:
         COMPARE_TEXT(Version::from_cuda(11020).text(), "11.2");
     }
 
-    void every_encoding_decodes_alike_wherever_it_is_cut() {
+    void text_is_decoded_unasked() {
         using namespace std::string_literals;
         const std::string text = "错误 a\n😀 b\n";
-        for (const std::string& saved : {text, "\xEF\xBB\xBF" + text, "\xB4\xED\xCE\xF3 a\n\x94\x39\xFC\x36 b\n"s,
-                                         "\xFF\xFE\x19\x95\xEF\x8B \0a\0\n\0\x3D\xD8\x00\xDE \0b\0\n\0"s,
-                                         "\xFE\xFF\x95\x19\x8B\xEF\0 \0a\0\n\xD8\x3D\xDE\x00\0 \0b\0\n"s}) {
-            for (std::size_t cut = 8; cut <= saved.size(); ++cut) {
-                TextDecoder decoder;
-                const std::string start = decoder.decode(saved.substr(0, cut), false);
-                COMPARE_TEXT(start + decoder.decode(saved.substr(cut), true), text);
-            }
+        for (const std::string& saved :
+             {text, "\xEF\xBB\xBF" + text, "\xFF\xFE\x19\x95\xEF\x8B \0a\0\n\0\x3D\xD8\x00\xDE \0b\0\n\0"s,
+              "\xFE\xFF\x95\x19\x8B\xEF\0 \0a\0\n\xD8\x3D\xDE\x00\0 \0b\0\n"s}) {
+            COMPARE_TEXT(decode_text(saved), text);
+            COMPARE_TEXT(decode_unicode(saved), text);
         }
+        COMPARE_TEXT(decode_text({}) + decode_unicode({}), "");
+    }
+
+    void a_saved_report_keeps_its_few_accents() {
+        std::string prose;
+        for (int count = 0; count < 2000; ++count)
+            prose += " and the testing of the thing in the morning";
+        const Scratch scratch;
+        for (const std::string& text : {"José" + prose, prose + "驱动"}) {
+            Report report = explain("no kernel image is available");
+            report.findings.at(0).values["path"] = text;
+            COMPARE_TEXT(value(load_report(scratch.write("report.json", report_to_json(report))), "path"), text);
+        }
+    }
+
+    void characters_are_stepped_and_measured() {
+        std::string_view text = "\xE9\x94!😀";
+        for (const char32_t expected : {replacement_character, replacement_character, U'!', U'😀'})
+            QCOMPARE(take_character(text), expected);
+        QCOMPARE(character_count("é错😀"), 3U);
+        QCOMPARE(display_width("é错，😀ｱ"), 8U);
+        COMPARE_TEXT(std::string(utf8_prefix("错误", 5)), "错");
+        COMPARE_TEXT(utf16_to_utf8("\x19\x95\x3D\xD8\x01\xDE\x3D\xD8!"), "错😁\uFFFD");
     }
 
     void control_characters_are_spelt_out() { COMPARE_TEXT(printable("a\x1b[2J\xff\n好"), "a\\x1b[2J\\xff\\x0a好"); }

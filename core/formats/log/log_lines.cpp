@@ -18,10 +18,18 @@ void LogLines::feed(std::string_view bytes) {
     const bool first = size_ == 0;
     if ((size_ += bytes.size()) > largest_log)
         throw Failure("error.too-large", {{"path", name_}, {"limit", binary_size(largest_log)}});
-    const std::string text = decoder_.decode(bytes, false);
-    if (first && (looks_binary(text) || bytes.starts_with("\177ELF") || bytes.starts_with("\x89PNG") ||
-                  bytes.starts_with("\xFF\xD8\xFF")))
+    if (first && (bytes.starts_with("\177ELF") || bytes.starts_with("\x89PNG") || bytes.starts_with("\xFF\xD8\xFF")))
         throw Failure("error.log-binary", {{"path", name_}});
+    take_bytes(bytes, false);
+}
+
+void LogLines::take_bytes(std::string_view bytes, bool last) {
+    const std::string text = stream_.decode(bytes, last);
+    if (opening_.size() < binary_sample_size) {
+        opening_.append(text, 0, binary_sample_size);
+        if ((last || opening_.size() >= binary_sample_size) && looks_binary(opening_))
+            throw Failure("error.log-binary", {{"path", name_}});
+    }
     take_text(text);
 }
 
@@ -50,7 +58,7 @@ void LogLines::take_text(std::string_view text) {
 }
 
 void LogLines::finish() {
-    take_text(decoder_.decode({}, true));
+    take_bytes({}, true);
     take_line_(line_number_, unfinished_);
 }
 

@@ -17,24 +17,24 @@ class LogLines {
 public:
     using Take = std::function<void(int number, std::string_view text)>;
 
-    /// `name` is for error messages. An empty `encoding` is detected.
-    LogLines(std::string name, std::string encoding, Take take)
-        : name_(std::move(name)), encoding_(std::move(encoding)), take_line_(std::move(take)) {}
+    /// `name` is for error messages. An empty `encoding` is detected, and an unknown one throws Failure.
+    LogLines(std::string name, const std::string& encoding, Take take)
+        : name_(std::move(name)), take_line_(std::move(take)), stream_(encoding) {}
 
-    /// Throws Failure for input that is binary or too large.
+    /// Both throw Failure for input that is binary or too large.
     void feed(std::string_view bytes);
     void finish();
-    /// Empty unless some of the text was detected as something other than Unicode or ASCII.
-    const std::string& guessed_encoding() const { return guessed_encoding_; }
+    /// Empty unless the text was detected as something other than Unicode or ASCII.
+    const std::string& guessed_encoding() const { return stream_.guessed_encoding(); }
 
 private:
+    void take_bytes(std::string_view bytes, bool last);
     void take_text(std::string_view text);
 
     std::string name_;
-    std::string encoding_;
-    std::string guessed_encoding_;
     Take take_line_;
-    TextDecoder decoder_;
+    TextStream stream_;
+    std::string opening_;  ///< The first of the text, which tells whether it is binary.
     std::uint64_t size_ = 0;
     std::string unfinished_;
     bool after_return_ = false;
