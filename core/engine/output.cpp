@@ -43,7 +43,7 @@ Report load_report(const std::string& path) {
         },
         Progress());
     try {
-        return report_from_json(decode_text(bytes));
+        return report_from_json(decode_unicode(bytes));
     } catch (const Failure& failure) {
         Values values = failure.values();
         values["path"] = path;

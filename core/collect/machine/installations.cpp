@@ -127,7 +127,7 @@ Strings Installations::python_environments() const {
     Strings prefixes = folders("python");
     const std::string home = value_of(environment_, platform_ == Platform::windows ? "USERPROFILE" : "HOME");
     for (const std::string& line :
-         words(decode_text(files_.read_text(files_.to_host(home + "/.conda/environments.txt", platform_))), "\r\n"))
+         words(decode_unicode(files_.read_text(files_.to_host(home + "/.conda/environments.txt", platform_))), "\r\n"))
         prefixes.push_back(files_.to_host(line, platform_));
     std::erase_if(prefixes, [this](const std::string& prefix) {
         return prefix.empty() || (!files_.is_folder(prefix + "/conda-meta") &&

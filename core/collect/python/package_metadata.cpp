@@ -66,7 +66,8 @@ std::vector<Distribution> read_distributions(FileSystem& files, const std::strin
             }
         }
         package.installer = trim(files.read_text(folder + "/INSTALLER")) == "conda" ? "conda" : "pip";
-        const std::string metadata = package.binaries.empty() ? "" : decode_text(files.read_text(folder + "/METADATA"));
+        const std::string metadata =
+            package.binaries.empty() ? "" : decode_unicode(files.read_text(folder + "/METADATA"));
         for (const std::string& line : split(metadata, "\n")) {
             if (lower(before(line, ":")) == "requires-dist")
                 add_requirement(package, after(line, ":"));

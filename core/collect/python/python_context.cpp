@@ -33,7 +33,7 @@ std::string setting_in(const std::string& configuration, std::string_view name) 
 }
 
 void find_interpreter(HostFiles& files, PythonContext& context) {
-    const std::string configuration = decode_text(files.read_text(context.prefix + "/pyvenv.cfg"));
+    const std::string configuration = decode_unicode(files.read_text(context.prefix + "/pyvenv.cfg"));
     // A venv's own python.exe only starts the base one.
     const std::string base = files.to_host(setting_in(configuration, "home"), Platform::windows);
     for (const std::string& path :
