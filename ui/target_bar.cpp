@@ -38,13 +38,16 @@ TargetBar::TargetBar(Job& job, QWidget* parent)
 
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins({});
-    for (const auto& [key, field] :
-         {std::pair<const char*, QWidget*>("window.target", gpu_), {"window.driver", driver_}}) {
+    const auto add_field = [layout](const char* key, QWidget* field) {
         auto* label = worded(new QLabel, key);
         label->setBuddy(field);
         layout->addWidget(label);
         layout->addWidget(field);
-    }
+    };
+    add_field("window.target", gpu_);
+    add_field("window.driver", driver_);
+    if (job.request().kind == ReportKind::explain && !job.request().pasted_text && !job.request().saved_report)
+        add_field("window.encoding", make_encoding_choice());
     if (job.request().kind == ReportKind::check) {
         auto* environment = named(worded(new QPushButton, "window.environment"), "window.environment");
         connect(environment, &QPushButton::clicked, this, [this] {
@@ -52,6 +55,21 @@ TargetBar::TargetBar(Job& job, QWidget* parent)
         });
         layout->addWidget(environment);
     }
+}
+
+QComboBox* TargetBar::make_encoding_choice() {
+    auto* choice = named(new QComboBox, "window.encoding");
+    choice->setMinimumWidth(80);
+    choice->addItem(QString(), QString());
+    for (const char* name : {"UTF-8", "GB18030", "Big5", "UTF-16LE", "Shift_JIS", "windows-1252"})
+        choice->addItem(name, QString(name));
+    keep_current(choice, [choice] { choice->setItemText(0, word("window.automatic-encoding")); });
+    connect(choice, &QComboBox::currentIndexChanged, this, [this, choice] {
+        Request request = job_.request();
+        request.encoding = choice->currentData().toString().toStdString();
+        job_.run(std::move(request));
+    });
+    return choice;
 }
 
 void TargetBar::fill_choices() {

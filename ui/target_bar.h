@@ -9,7 +9,7 @@ class QLineEdit;
 
 namespace triage::ui {
 
-/// Chooses the GPU, driver and environment that a subject is judged for.
+/// Chooses the GPU, driver and environment that a subject is judged for, and the encoding of a log.
 class TargetBar : public QWidget {
     Q_OBJECT
 
@@ -19,6 +19,7 @@ public:
 private:
     void fill_choices();
     void choose();
+    QComboBox* make_encoding_choice();
 
     Job& job_;
     QComboBox* gpu_;

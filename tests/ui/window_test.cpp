@@ -140,6 +140,16 @@ private slots:
         VERIFY_CONTAINS(w.verdict(), "ran out of memory");
     }
 
+    void a_log_file_is_read_again_in_a_chosen_encoding() {
+        Window w;
+        w.drop(w.scratch.write("short.log", "\xD5\xD2\xB2\xBB\xB5\xBD cublas64_11.dll"));
+        w.find<QComboBox>("encoding")->setCurrentText("GB18030");
+        COMPARE_TEXT(w.window.current()->job().request().encoding, "GB18030");
+        w.verdict();
+        w.window.current()->job().check_again();
+        VERIFY_CONTAINS(w.verdict(), "cublas64_11.dll is missing");
+    }
+
     void a_pasted_picture_gets_a_hint() {
         Window w;
         QApplication::clipboard()->setImage(QImage(8, 8, QImage::Format_RGB32));
