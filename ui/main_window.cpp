@@ -214,7 +214,7 @@ void MainWindow::take(const QMimeData& dropped) {
     if (is_local && QFileInfo::exists(path))
         open_path(path);
     else if (!text.isEmpty())
-        add_subject({.kind = ReportKind::explain, .pasted_text = dropped.text().toStdString()});
+        add_subject({.kind = ReportKind::explain, .pasted_text = dropped.text().toStdString(), .encoding = "UTF-8"});
     else
         tell(this, word(dropped.hasImage() ? "window.screenshot-hint" : "window.nothing-to-paste"));
 }
