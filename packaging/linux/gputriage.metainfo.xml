@@ -2,6 +2,7 @@
 <component type="desktop-application">
   <id>gputriage.desktop</id>
   <metadata_license>CC0-1.0</metadata_license>
+  <project_license>MIT</project_license>
   <name>GPU Triage</name>
   <summary>Find out why a GPU program will not run</summary>
   <summary xml:lang="zh-CN">找出 GPU 程序无法运行的原因</summary>
