@@ -78,11 +78,13 @@ std::optional<int> GraphBuilder::known(std::string_view name) const {
 }
 
 void GraphBuilder::add_edge(int importer, int library, EdgeKind kind) {
+    // Any name may lead back to the checked file or to the importer: a preload, a path, a link, a forwarder.
+    if (library == root || library == importer)
+        return;
     std::vector<Edge>& needs = importer == root ? load_.needs : this->library(importer).needs;
     const bool is_new = library == library_count() - 1 && (needs.empty() || needs.back().library < library) &&
                         this->library(library).parent == importer;
-    if (library != root && library != importer &&
-        (is_new || !any_of(needs, [library](const Edge& edge) { return edge.library == library; })))
+    if (is_new || !any_of(needs, [library](const Edge& edge) { return edge.library == library; }))
         needs.push_back({library, kind});
 }
 

@@ -57,7 +57,8 @@ protected:
 
     const Binary* binary_of(int object) const;
     const std::string& path_of(int object) const;
-    Library& library(int object) { return load_.libraries[static_cast<std::size_t>(object)]; }
+    /// The checked file has no entry, so not for `root`.
+    Library& library(int object) { return load_.libraries.at(static_cast<std::size_t>(object)); }
     const std::vector<Edge>& needs_of(int object) { return object == root ? load_.needs : library(object).needs; }
     EdgeKind edge_of(int object) { return object == root ? EdgeKind::needed : library(object).edge; }
     int library_count() const { return static_cast<int>(load_.libraries.size()); }
