@@ -43,6 +43,8 @@ public:
     virtual std::string match_case(const std::string& path) = 0;
     /// What exists of a pattern with `*` in its components.
     virtual Strings expand(const std::string& pattern) = 0;
+    /// Of the folders that match such a pattern, at least those that hold `name` in any letter case.
+    virtual const Strings& folders_that_may_hold(const std::string& pattern, std::string_view name) = 0;
     virtual std::string read_text(const std::string& path) = 0;
     virtual Origin origin(const std::string& path) = 0;
 

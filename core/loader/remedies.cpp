@@ -12,6 +12,8 @@ namespace {
 // Each experiment is a whole load, so a file with very many faults gets them for the first few.
 constexpr std::size_t most_faults_with_experiments = 8;
 constexpr std::size_t most_copies_tried = 4;
+/// Where every package carries its own copy of a library, each fault would otherwise list them all.
+constexpr std::size_t most_copies = 64;
 
 bool same_trouble(const LoadFault& a, const LoadFault& b) {
     if (a.kind == FaultKind::symbol && b.kind == FaultKind::symbol)
@@ -26,7 +28,7 @@ struct Experiment {
 
 class RemedyFinder {
 public:
-    RemedyFinder(FileSystem& files, const LoadSetting& setting, const std::function<Strings()>& likely_folders,
+    RemedyFinder(FileSystem& files, const LoadSetting& setting, const std::function<const Strings&()>& likely_folders,
                  Load& load)
         : files_(files),
           setting_(setting),
@@ -60,27 +62,23 @@ private:
         return find_first(load_.libraries, [&name](const Library& library) { return library.name == name; });
     }
 
-    /// Near the program and beside the faulty copy, then the usual places.
-    Strings folders_off_path(const std::string& faulty_path) {
+    /// Near the program and beside the faulty copy.
+    Strings patterns_nearby(const std::string& faulty_path) const {
         const std::string own = paths::parent(load_.path);
         Strings patterns{own, own + "/*", paths::parent(own) + "/lib*", paths::parent(own) + "/bin"};
-        if (!faulty_path.empty()) {
-            const std::string folder = paths::parent(faulty_path);
-            if (!glob_match_any({"*/usr/lib*", "/lib*"}, folder))
-                append(patterns, {paths::parent(folder) + "/*",
-                                  paths::parent(paths::parent(folder)) + "/*/" + std::string(paths::name(folder))});
-        }
-        Strings folders;
-        for (const std::string& pattern : patterns)
-            append(folders, files_.expand(pattern));
-        append(folders, likely_folders_());
-        return folders;
+        const std::string folder = paths::parent(faulty_path);
+        if (!faulty_path.empty() && !glob_match_any({"*/usr/lib*", "/lib*"}, folder))
+            append(patterns, {paths::parent(folder) + "/*",
+                              paths::parent(paths::parent(folder)) + "/*/" + std::string(paths::name(folder))});
+        return patterns;
     }
 
     std::vector<Copy> copies_of(const std::string& name, const std::string& faulty_path) {
         std::vector<Copy> copies;
         std::vector<BinaryPtr> seen{files_.open(faulty_path)};
         const auto consider = [&](const std::string& folder, SearchRule rule) {
+            if (copies.size() >= most_copies)
+                return;
             const std::string plain = paths::join(folder, paths::name(name));
             const std::string path = windows_ && files_.is_folder(folder) ? files_.match_case(plain) : plain;
             if (const BinaryPtr binary = files_.open(path); binary && !has(seen, binary)) {
@@ -95,7 +93,11 @@ private:
             for (const Attempt& attempt : library->search)
                 consider(attempt.folder, attempt.rule);
         }
-        for (const std::string& folder : folders_off_path(faulty_path))
+        for (const std::string& pattern : patterns_nearby(faulty_path)) {
+            for (const std::string& folder : files_.folders_that_may_hold(pattern, paths::name(name)))
+                consider(folder, SearchRule::off_path);
+        }
+        for (const std::string& folder : likely_folders_())
             consider(folder, SearchRule::off_path);
         return copies;
     }
@@ -256,14 +258,14 @@ private:
 
     FileSystem& files_;
     const LoadSetting& setting_;
-    const std::function<Strings()>& likely_folders_;
+    const std::function<const Strings&()>& likely_folders_;
     Load& load_;
     bool windows_;
 };
 
 }  // namespace
 
-void find_remedies(FileSystem& files, const LoadSetting& setting, const std::function<Strings()>& likely_folders,
+void find_remedies(FileSystem& files, const LoadSetting& setting, const std::function<const Strings&()>& likely_folders,
                    Load& load) {
     if (!load.faults.empty())
         RemedyFinder(files, setting, likely_folders, load).run();

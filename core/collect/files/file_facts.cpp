@@ -33,7 +33,7 @@ void FileCollector::add(const Subject& subject) {
         const Platform platform = loads[i].platform();
         find_remedies(
             files_, setting,
-            [&] {
+            [&]() -> const Strings& {
                 return likely_folders_.get(
                     platform, [&] { return Installations(files_, setting.environment, platform).library_folders(); });
             },

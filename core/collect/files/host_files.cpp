@@ -159,6 +159,28 @@ Strings HostFiles::expand(const std::string& pattern) {
     return matches;
 }
 
+const Strings& HostFiles::folders_that_may_hold(const std::string& pattern, std::string_view name) {
+    const auto& folders = folder_sets_.get(pattern, [&] {
+        Strings matches;
+        // Patterns such as site-packages/*/lib differ in their last part from one question to the next.
+        if (const std::string_view last = paths::name(pattern);
+            !is_top(pattern) && contains(pattern, "*") && !contains(last, "*")) {
+            for (const std::string& folder : folders_that_may_hold(paths::parent(pattern), last))
+                matches.push_back(paths::join(folder, last));
+        } else {
+            matches = expand(pattern);
+        }
+        std::erase_if(matches, [this](const std::string& path) { return !is_folder(path); });
+        return std::make_unique<FolderSet>(std::move(matches));
+    });
+    return folders->that_may_hold(name, [this](const std::string& folder) {
+        const Strings& names = names_in(folder);
+        // A folder may let its files be opened and yet not be listed.
+        const std::string real = real_path(folder);
+        return names.empty() && !os::list_folder(real) && os::is_folder(real + "/.") ? nullptr : &names;
+    });
+}
+
 std::string HostFiles::read_text(const std::string& path) {
     return is_file(path) ? os::read_text(real_path(path)).value_or("") : "";
 }

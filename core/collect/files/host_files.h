@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "core/collect/files/folder_set.h"
 #include "core/collect/files/memo.h"
 #include "core/collect/python/package_metadata.h"
 #include "core/loader/file_system.h"
@@ -26,6 +27,7 @@ public:
     std::string real_path(const std::string& path) override { return entry(path).real_path; }
     std::string match_case(const std::string& path) override;
     Strings expand(const std::string& pattern) override;
+    const Strings& folders_that_may_hold(const std::string& pattern, std::string_view name) override;
     std::string read_text(const std::string& path) override;
     Origin origin(const std::string& path) override;
     const LdCache& ld_cache() override;
@@ -56,6 +58,7 @@ private:
     Memo<std::string, Entry> entries_;
     Memo<std::string, Strings> names_;
     Memo<std::string, Values> names_by_lower_case_;
+    Memo<std::string, std::unique_ptr<FolderSet>> folder_sets_;
     Memo<Identity, BinaryPtr, IdentityHash> binaries_;
     Memo<std::string, Origin> origins_;
     Memo<std::string, bool> site_packages_;
