@@ -43,11 +43,10 @@ std::vector<const ElfImport*> LinuxLoader::unbound_by_own_needs(int object) {
         if (edge.kind == EdgeKind::needed && binary_of(edge.library) != nullptr)
             key.push_back(binary_of(edge.library));
     }
-    if (setting_.memo != nullptr) {
-        const std::lock_guard lock(setting_.memo->mutex);
-        if (const auto found = setting_.memo->unbound.find(key); found != setting_.memo->unbound.end())
-            return found->second;
-    }
+    std::unique_lock lock(memo_.mutex);
+    if (const auto found = memo_.unbound.find(key); found != memo_.unbound.end())
+        return found->second;
+    lock.unlock();
     std::vector<const ElfImport*> unbound;
     std::vector<const Binary*> providers(key.begin() + 1, key.end());
     for (const ElfImport& import : elf_of(object).symbols.imports()) {
@@ -58,10 +57,8 @@ std::vector<const ElfImport*> LinuxLoader::unbound_by_own_needs(int object) {
         else
             std::rotate(providers.begin(), provider, provider + 1);
     }
-    if (setting_.memo != nullptr) {
-        const std::lock_guard lock(setting_.memo->mutex);
-        setting_.memo->unbound.emplace(std::move(key), unbound);
-    }
+    lock.lock();
+    memo_.unbound.emplace(std::move(key), unbound);
     return unbound;
 }
 
@@ -85,17 +82,23 @@ bool LinuxLoader::bound_by_host(const ElfImport& import) {
             for (const Candidate& place : candidates(name, root))
                 libraries.push_back(files_.open(place.path));
         }
-        std::vector<const LibraryIndex*> indices = setting_.bundled;
-        append(indices, {setting_.loaded_earlier, setting_.same_archive});
-        for (const LibraryIndex* index : indices) {
-            for (const auto& [name, path] : index != nullptr ? *index : LibraryIndex()) {
-                // Another copy of a library that is loaded would be the wrong one to ask.
-                if (!known(name) && files_.open(path) != load_.binary)
-                    libraries.push_back(files_.open(path));
-            }
-        }
     }
-    return any_of(*host_libraries_, [&](const BinaryPtr& binary) { return defines(binary.get(), import); });
+    if (any_of(*host_libraries_, [&](const BinaryPtr& binary) { return defines(binary.get(), import); }))
+        return true;
+    // Another copy of a library that is loaded would be the wrong one to ask.
+    const auto is_other_library = [this](const std::string& name, const Binary& binary) {
+        return !known(name) && &binary != load_.binary.get();
+    };
+    std::vector<const LibraryIndex*> indices = setting_.bundled;
+    append(indices, {setting_.loaded_earlier, setting_.same_archive});
+    return any_of(indices, [&](const LibraryIndex* index) {
+        return index != nullptr && exports_of(*index).any_defines(files_, *index, import, is_other_library);
+    });
+}
+
+ExportIndex& LinuxLoader::exports_of(const LibraryIndex& index) {
+    const std::lock_guard lock(memo_.mutex);
+    return memo_.exports[&index];
 }
 
 /// A library that was not seen could hold any symbol that names no other. A driver library that is only loaded at run

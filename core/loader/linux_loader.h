@@ -33,10 +33,13 @@ private:
     std::vector<const ElfImport*> unbound_by_own_needs(int object);
     bool bound_in_scope(const ElfImport& import, int object);
     bool bound_by_host(const ElfImport& import);
+    ExportIndex& exports_of(const LibraryIndex& index);
     bool may_be_unseen(const ElfImport& import, int object);
     void add_symbol_fault(const ElfImport& import, int object, std::map<std::string, std::size_t>& by_library);
 
     const Elf& elf_;
+    BindingMemo own_memo_;  ///< For a load that shares none.
+    BindingMemo& memo_;
     std::string musl_loader_;  ///< Target path; empty under glibc.
     std::string triplet_;
     bool privileged_ = false;

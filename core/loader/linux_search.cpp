@@ -44,6 +44,7 @@ LinuxLoader::LinuxLoader(FileSystem& files, const std::string& path, const Binar
                          const LoadSetting& setting)
     : GraphBuilder(files, path, binary, setting),
       elf_(elf_of(root)),
+      memo_(setting.memo != nullptr ? *setting.memo : own_memo_),
       triplet_(triplet_of(binary->machine)),
       privileged_(elf_.is_program() && files.is_privileged(path)) {
     load_.system_seen = !setting.foreign;

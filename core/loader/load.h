@@ -6,18 +6,18 @@
 #include <string>
 #include <vector>
 
+#include "core/loader/export_index.h"
 #include "core/loader/file_system.h"
 #include "core/model/files.h"
 
 namespace triage {
 
-/// Library names (on Windows, in lower case) to host paths.
-using LibraryIndex = std::multimap<std::string, std::string, std::less<>>;
-
-/// Remembers which of a file's symbols its own dependencies lack, as many loads share most of their libraries.
+/// What the loads of one subject share, as they have most of their libraries in common.
 struct BindingMemo {
     std::mutex mutex;
+    /// For a file and its dependencies: the file's symbols that those lack.
     std::map<std::vector<const Binary*>, std::vector<const ElfImport*>> unbound;
+    std::map<const LibraryIndex*, ExportIndex> exports;
 };
 
 /// Everything besides files that decides a load. What the pointers name must outlive it.

@@ -20,7 +20,7 @@ constexpr std::size_t most_files_with_every_search = 50;
 }  // namespace
 
 void FileCollector::add(const Subject& subject) {
-    const LoadPlan plan(files_, subject, system_, memo_);
+    const LoadPlan plan(files_, subject, system_);
     std::vector<Load> loads(subject.binaries.size());
     parallel_for(loads.size(), [&](std::size_t i) {
         if (progress_.cancelled())

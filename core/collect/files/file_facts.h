@@ -31,7 +31,6 @@ private:
     const TargetSystem& system_;
     Facts& facts_;
     const Progress& progress_;
-    BindingMemo memo_;
     Memo<Platform, Strings> likely_folders_;
     std::map<const Binary*, std::size_t> gpu_library_of_;
     Values host_paths_;

@@ -54,11 +54,10 @@ Values target_environment(const HostFiles& files, const TargetSystem& system, Pl
     return environment;
 }
 
-LoadPlan::LoadPlan(HostFiles& files, const Subject& subject, const TargetSystem& system, BindingMemo& memo)
+LoadPlan::LoadPlan(HostFiles& files, const Subject& subject, const TargetSystem& system)
     : files_(files),
       subject_(subject),
       system_(system),
-      memo_(memo),
       linux_environment_(target_environment(files, system, Platform::gnu_linux)),
       windows_environment_(target_environment(files, system, Platform::windows)) {
     if (subject.kind != Subject::Kind::file) {

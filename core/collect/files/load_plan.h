@@ -20,7 +20,7 @@ Values target_environment(const HostFiles& files, const TargetSystem& system, Pl
 /// Decides how each binary of a subject is loaded in real use: by itself, by a program beside it, or by Python.
 class LoadPlan {
 public:
-    LoadPlan(HostFiles& files, const Subject& subject, const TargetSystem& system, BindingMemo& memo);
+    LoadPlan(HostFiles& files, const Subject& subject, const TargetSystem& system);
 
     /// The result refers to this plan.
     LoadSetting setting_for(const std::string& path, const Binary& binary) const;
@@ -36,7 +36,7 @@ private:
     HostFiles& files_;
     const Subject& subject_;
     const TargetSystem& system_;
-    BindingMemo& memo_;
+    mutable BindingMemo memo_;
     Values linux_environment_;
     Values windows_environment_;
     LibraryIndex everything_;

@@ -66,6 +66,7 @@ public:
     /// Data that the program copies from a library at start must exist there, though the program defines it.
     void add_copied(std::uint32_t index);
 
+    std::size_t size() const { return count_; }
     /// Undefined symbols that are not weak.
     const std::vector<ElfImport>& imports() const { return imports_; }
     std::vector<ElfSymbol> exports() const;
