@@ -1,5 +1,6 @@
 #include "core/collect/files/file_roles.h"
 
+#include <map>
 #include <set>
 
 #include "core/base/containers.h"
@@ -105,15 +106,15 @@ void mark_optional_faults(const Subject& subject, const LoadPlan& plan, const st
                           std::vector<Load>& loads) {
     mark_add_ons(plan, roles, loads);
     std::set<const Distribution*> working;
-    std::multiset<std::string> variants;
+    std::map<std::string, int> variants;
     for (const Load& load : loads) {
-        variants.insert(without_digits(load.path));
+        ++variants[without_digits(load.path)];
         if (uses_cuda(load) && !lacks_cuda_library(load))
             working.insert(plan.package_of(load.path));
     }
     for (std::size_t i = 0; i < loads.size(); ++i)
         mark_optional(subject, roles[i], working.contains(plan.package_of(loads[i].path)),
-                      variants.count(without_digits(loads[i].path)) > 1, loads[i]);
+                      variants[without_digits(loads[i].path)] > 1, loads[i]);
 }
 
 }  // namespace triage

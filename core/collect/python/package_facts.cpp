@@ -1,5 +1,7 @@
 #include "core/collect/python/package_facts.h"
 
+#include <map>
+
 #include "core/base/containers.h"
 #include "core/base/paths.h"
 #include "core/collect/machine/installations.h"
@@ -76,6 +78,9 @@ void note_own_cudnn(HostFiles& files, const std::string& site, const Distributio
 }  // namespace
 
 std::vector<Package> describe_packages(HostFiles& files, const Subject& subject, std::span<const FileReport> checked) {
+    std::multimap<std::string_view, const FileReport*> by_package;
+    for (const FileReport& file : checked)
+        by_package.emplace(file.package, &file);
     std::vector<Package> packages;
     for (const std::string& site : subject.python->site_packages) {
         for (const Distribution& distribution : files.distributions(site)) {
@@ -87,13 +92,9 @@ std::vector<Package> describe_packages(HostFiles& files, const Subject& subject,
                 const Version stated(after(before(after(source, "\ncuda"), "\n"), "'"));
                 package.built_cuda = stated ? stated.text() : package.built_cuda;
             }
-            bool has_files = false;
-            for (const FileReport& file : checked) {
-                if (file.package == distribution.name) {
-                    has_files = true;
-                    note_file(package, file);
-                }
-            }
+            const bool has_files = by_package.contains(distribution.name);
+            for (auto [entry, end] = by_package.equal_range(distribution.name); entry != end; ++entry)
+                note_file(package, *entry->second);
             note_own_cudnn(files, site, distribution, package);
             const Framework* framework = framework_of(distribution.name);
             package.cpu_only = framework != nullptr && framework->package == distribution.name &&
