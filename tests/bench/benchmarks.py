@@ -54,6 +54,36 @@ def many_libraries(folder, count):
     return folder / "app"
 
 
+def failing_libraries(folder, count, fault, in_environment):
+    """Copies of one library, in each of which the digits of a name are changed so that it names nothing."""
+    folder.mkdir()
+    compile_c("int gone_00000;", folder / "needed", "-shared", "-Wl,-soname,libgone_00000.so")
+    needs = [] if fault == "a symbol each" else [folder / "needed"]
+    compile_c("extern int gone_00000; int f() { return gone_00000; }", folder / "template", "-shared", "-fPIC", *needs)
+    template = (folder / "template").read_bytes()
+    for name in ("needed", "template"):
+        (folder / name).unlink()
+    site = folder / "lib" / "python3.12" / "site-packages"
+    for index in range(count):
+        path = site / f"package{index}" / "native.abi3.so" if in_environment else folder / f"lib{index}.so"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(template if fault == "one library" else template.replace(b"gone_00000", b"gone_%05d" % index))
+        if in_environment:
+            (site / f"package{index}-1.0.dist-info").mkdir()
+            (site / f"package{index}-1.0.dist-info" / "RECORD").write_text(f"{path.relative_to(site)},,\n")
+    return folder
+
+
+def failures(scratch, _):
+    """Ten times as many failing files should take about ten times as long, and never more than twenty."""
+    for place, in_environment in (("folder", False), ("Python environment", True)):
+        for fault in ("a library each", "one library", "a symbol each"):
+            folders = (failing_libraries(scratch / f"{place} {fault} {n}", n, fault, in_environment) for n in (60, 600))
+            few, many = (measure([*CHECK, folder])[0] for folder in folders)
+            print(f"| a {place} whose libraries miss {fault} | 60: {few:.3f} s, 600: {many:.3f} s, "
+                  f"{many / few:.1f} times as long | | |", flush=True)
+
+
 def gpu_code(scratch, _):
     library = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda")) / "lib64" / "libcublasLt.so.13"
     if library.exists():
@@ -100,7 +130,7 @@ def window(scratch, arguments):
 
 
 def main():
-    parts = {part.__name__: part for part in (gpu_code, loader, logs, packages, window)}
+    parts = {part.__name__: part for part in (gpu_code, loader, failures, logs, packages, window)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, action="append")
     parser.add_argument("--environment", type=Path, action="append", default=[], help="a Python environment to time")
