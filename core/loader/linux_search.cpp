@@ -259,7 +259,7 @@ AttemptOutcome LinuxLoader::judge(const Binary& candidate) const {
     if (candidate.elf->wide != elf_.wide || candidate.elf->machine != elf_.machine)
         return musl_loader_.empty() ? AttemptOutcome::wrong_machine : AttemptOutcome::unusable;
     const bool is_library = candidate.elf->type == Elf::shared && !candidate.elf->position_independent_executable;
-    const bool known_abi = candidate.elf->os_abi == 0 || candidate.elf->os_abi == 3;
+    const bool known_abi = candidate.elf->os_abi == Elf::system_v || candidate.elf->os_abi == Elf::gnu;
     return candidate.loadable && is_library && known_abi ? AttemptOutcome::chosen : AttemptOutcome::unusable;
 }
 

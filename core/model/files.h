@@ -31,6 +31,13 @@ struct Edge {
     EdgeKind kind = EdgeKind::needed;
 };
 
+struct Damage {
+    std::string part;
+    std::uint64_t offset = 0;
+
+    explicit operator bool() const { return !part.empty(); }
+};
+
 /// Who is trusted to supply a library that was not checked.
 TRIAGE_ENUM(Supplier, nobody, windows, redistributable, driver, requirement, python, target_system)
 
@@ -45,6 +52,7 @@ struct Library {
     int parent = -1;     ///< The library that asked first; -1 is the file itself.
     std::vector<Edge> needs;
     std::vector<Attempt> search;
+    Damage damage;  ///< Of the copy at which the search ended. With a `path`, that copy still loads.
 };
 
 /// Another file of the same name as a faulty or missing library.
@@ -86,13 +94,6 @@ struct LoadFault {
     bool host_may_supply = false;
     std::vector<Copy> copies;
     Remedy remedy;
-};
-
-struct Damage {
-    std::string part;
-    std::uint64_t offset = 0;
-
-    explicit operator bool() const { return !part.empty(); }
 };
 
 /// `plug_in` is a library in a folder that nothing there is known to load.

@@ -39,12 +39,12 @@ TRIAGE_FIELDS(GpuLibrary, path, other_paths, name, package, code, unreadable, op
 
 TRIAGE_FIELDS(Attempt, folder, rule, outcome, version)
 TRIAGE_FIELDS(Edge, library, kind)
-TRIAGE_FIELDS(Library, name, path, status, edge, supplier, version, origin, parent, needs, search)
+TRIAGE_FIELDS(Damage, part, offset)
+TRIAGE_FIELDS(Library, name, path, status, edge, supplier, version, origin, parent, needs, search, damage)
 TRIAGE_FIELDS(Copy, path, version, origin, rule, suffices)
 TRIAGE_FIELDS(Remedy, kind, variable, subject, destination, value)
 TRIAGE_FIELDS(LoadFault, kind, library, path, version, origin, rule, importer, symbols, detail, edge, lazy, optional,
               host_may_supply, copies, remedy)
-TRIAGE_FIELDS(Damage, part, offset)
 TRIAGE_FIELDS(FileReport, path, name, version, format, machine, role, package, packer, damage, system_seen, needs,
               libraries, faults, gpu_code, verdicts)
 TRIAGE_FIELDS(UnreadFile, path, cause, detail, package, in_use)

@@ -4,6 +4,7 @@
 #include "core/base/encoding.h"
 #include "core/base/paths.h"
 #include "core/formats/binary/device_code.h"
+#include "core/formats/binary/elf_dynamic.h"
 #include "core/formats/binary/fatbin.h"
 #include "core/formats/binary/fingerprints.h"
 #include "core/knowledge/libraries.h"
@@ -117,7 +118,7 @@ Content identify(const ByteSource& file) {
     if (start.empty())
         return Content::empty;
     if (start.starts_with(elf_magic))
-        return start.size() >= 20 && chunk.view().u16(18) == Elf::cuda_machine ? Content::cubin : Content::elf;
+        return is_cubin(chunk.view()) ? Content::cubin : Content::elf;
     if (start.starts_with("MZ") && is_pe(file))
         return Content::pe;
     if (start.starts_with(fatbin_magic))

@@ -18,6 +18,7 @@ struct ElfSection : Section {
 /// What ld.so reads of an ELF file, plus its section list.
 struct Elf {
     enum Type : std::uint16_t { object = 1, executable = 2, shared = 3, core = 4 };
+    enum OsAbi : std::uint8_t { system_v = 0, gnu = 3 };
     static constexpr std::uint16_t cuda_machine = 190;
 
     bool wide = true;
@@ -46,12 +47,12 @@ struct Elf {
 
 inline constexpr std::string_view elf_magic = "\177ELF";
 
+/// A cubin is an ELF file whose machine is the GPU.
+bool is_cubin(const ByteView& start);
+
 /// Fills `elf` as far as the file is sound, then throws FormatError.
 void read_elf(const ByteSource& file, Elf& elf);
 
 std::vector<ElfSection> read_elf_sections(const ByteSource& file);
-
-/// Sorted indices of the symbols that are bound at their first call rather than at start.
-std::vector<std::uint32_t> lazily_bound_symbols(const ByteSource& file, const Elf& elf);
 
 }  // namespace triage

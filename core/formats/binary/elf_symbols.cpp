@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "core/base/containers.h"
+#include "core/formats/binary/elf_layout.h"
 
 namespace triage {
 namespace {
 
-constexpr std::uint16_t hidden_version = 0x8000;
-constexpr std::uint16_t first_named_version = 2;
+using namespace elf_layout;
+
+constexpr std::uint16_t first_named_version = ver_ndx_global + 1;
 /// Symbols can share one name, so this bounds the work that a small damaged file can cause.
 constexpr std::size_t most_name_bytes = std::size_t{256} << 20;
 
@@ -18,15 +20,34 @@ bool is_exported(const ElfSymbol& symbol) {
 
 }  // namespace
 
+std::size_t elf_symbol_size(bool wide) {
+    return (wide ? sym64 : sym32).size;
+}
+
 ElfSymbol read_elf_symbol(const ByteView& table, const ByteView& strings, std::size_t index, bool wide) {
-    const ByteView entry = table.slice(index * elf_symbol_size(wide), elf_symbol_size(wide));
-    const std::uint8_t info = entry.u8(wide ? 4 : 12);
-    return {.name = strings.c_string(entry.u32(0)),
-            .value = entry.word(wide ? 8 : 4, wide),
-            .section = entry.u16(wide ? 6 : 14),
+    const Sym& sym = wide ? sym64 : sym32;
+    const ByteView entry = table.slice(index * sym.size, sym.size);
+    const std::uint8_t info = entry.u8(sym.st_info);
+    return {.name = strings.c_string(entry.u32(Sym::st_name)),
+            .value = entry.word(sym.st_value, wide),
+            .section = entry.u16(sym.st_shndx),
             .type = static_cast<std::uint8_t>(info & 0xF),
             .binding = static_cast<std::uint8_t>(info >> 4),
-            .other = entry.u8(wide ? 5 : 13)};
+            .other = entry.u8(sym.st_other)};
+}
+
+GnuHashShape::GnuHashShape(const ByteView& header, bool wide)
+    : bucket_count(header.u32(gnu_table::nbuckets)),
+      first_hashed(header.u32(gnu_table::symoffset)),
+      buckets(gnu_table::header_size + std::uint64_t{header.u32(gnu_table::bloom_size)} * word_size(wide)),
+      chains(buckets + gnu_table::entry_size * bucket_count) {}
+
+std::uint64_t GnuHashShape::bucket_of(std::uint32_t hash) const {
+    return buckets + gnu_table::entry_size * (hash % bucket_count);
+}
+
+std::uint64_t GnuHashShape::chain_entry(std::uint64_t symbol) const {
+    return chains + gnu_table::entry_size * (symbol - first_hashed);
 }
 
 std::uint32_t gnu_hash(std::string_view name) {
@@ -37,23 +58,23 @@ std::uint32_t gnu_hash(std::string_view name) {
 }
 
 void DynamicSymbols::finish() {
-    const std::size_t entry_size = elf_symbol_size(wide);
-    const std::size_t count = table.data.size() / entry_size;
+    const Sym& sym = wide ? sym64 : sym32;
+    const std::size_t count = table.data.size() / sym.size;
     if (count > 0 && !strings.data.ends_with('\0'))
         strings.view().fail(strings.data.size());
     const ByteView entries = table.view();
     std::size_t name_bytes = 0;
     for (std::uint32_t index = 0; index < count; ++index) {
-        if (entries.u32(index * entry_size) >= strings.data.size() || name_bytes > most_name_bytes)
-            entries.fail(index * entry_size);
-        const bool defined = entries.u16(index * entry_size + (wide ? 6 : 14)) != 0;
+        if (entries.u32(index * sym.size + Sym::st_name) >= strings.data.size() || name_bytes > most_name_bytes)
+            entries.fail(index * sym.size);
+        const bool defined = entries.u16(index * sym.size + sym.st_shndx) != shn_undef;
         if (defined && !hash_table.data.empty())
             continue;
         const ElfSymbol symbol = at(index);
         name_bytes += symbol.name.size();
         if (defined)
             sorted_hashes_.emplace_back(gnu_hash(symbol.name), index);
-        else if (symbol.binding == 1 && !symbol.name.empty())
+        else if (symbol.binding == ElfSymbol::global_binding && !symbol.name.empty())
             imports_.push_back(import_at(index));
     }
     std::sort(sorted_hashes_.begin(), sorted_hashes_.end());
@@ -70,12 +91,13 @@ ElfSymbol DynamicSymbols::at(std::size_t index) const {
 }
 
 std::uint16_t DynamicSymbols::version_index(std::size_t index) const {
-    return 2 * index + 2 <= version_indices.data.size() ? version_indices.view().u16(2 * index) : 1;
+    const std::size_t at = versym_size * index;
+    return at + versym_size <= version_indices.data.size() ? version_indices.view().u16(at) : ver_ndx_global;
 }
 
 ElfImport DynamicSymbols::import_at(std::uint32_t index) const {
     const std::string_view name = at(index).name;
-    const std::size_t version = version_index(index) & ~hidden_version;
+    const std::size_t version = version_index(index) & versym_version;
     const bool named = version >= first_named_version && version < versions.size() && !versions[version].name.empty();
     return {name, gnu_hash(name), index, named ? &versions[version] : nullptr};
 }
@@ -95,17 +117,15 @@ bool DynamicSymbols::search(std::string_view name, std::uint32_t hash, Accept ac
         return false;
     }
     const ByteView view = hash_table.view();
-    const std::uint64_t bucket_count = view.u32(0);
-    const std::uint64_t first_hashed = view.u32(4);
-    const std::uint64_t buckets = 16 + std::uint64_t{view.u32(8)} * (wide ? 8 : 4);
-    const std::uint64_t chains = buckets + 4 * bucket_count;
-    std::uint64_t index = bucket_count > 0 ? view.u32(buckets + 4 * (hash % bucket_count)) : 0;
-    for (; index != 0 && index >= first_hashed && index < count_; ++index) {
-        const std::uint64_t at = chains + 4 * (index - first_hashed);
-        const std::uint32_t chained = at + 4 <= view.size() ? view.u32(at) : 1;
-        if ((chained | 1) == (hash | 1) && matches(index))
+    const GnuHashShape shape(view, wide);
+    std::uint64_t index = shape.bucket_count > 0 ? view.u32(shape.bucket_of(hash)) : 0;
+    for (; index != 0 && index >= shape.first_hashed && index < count_; ++index) {
+        using gnu_table::last_in_chain;
+        const std::uint64_t at = shape.chain_entry(index);
+        const std::uint32_t chained = at + gnu_table::entry_size <= view.size() ? view.u32(at) : last_in_chain;
+        if ((chained | last_in_chain) == (hash | last_in_chain) && matches(index))
             return true;
-        if ((chained & 1) != 0)
+        if ((chained & last_in_chain) != 0)
             break;
     }
     return false;
@@ -113,8 +133,8 @@ bool DynamicSymbols::search(std::string_view name, std::uint32_t hash, Accept ac
 
 bool DynamicSymbols::defines(const ElfImport& wanted) const {
     return search(wanted.name, wanted.hash, [&](std::size_t index) {
-        const std::size_t version = version_index(index) & ~hidden_version;
-        const bool hidden = (version_index(index) & hidden_version) != 0;
+        const std::size_t version = version_index(index) & versym_version;
+        const bool hidden = (version_index(index) & versym_hidden) != 0;
         // An unversioned reference takes the oldest version even where that is hidden.
         if (wanted.version == nullptr)
             return !hidden || version <= first_named_version;

@@ -20,14 +20,13 @@ struct ElfSymbol {
     static constexpr std::uint8_t object_type = 1;
     static constexpr std::uint8_t function_type = 2;
     static constexpr std::uint8_t local_binding = 0;
+    static constexpr std::uint8_t global_binding = 1;
     static constexpr std::uint8_t weak_binding = 2;
 
     bool defined() const { return section != 0; }
 };
 
-inline std::size_t elf_symbol_size(bool wide) {
-    return wide ? 24 : 16;
-}
+std::size_t elf_symbol_size(bool wide);
 ElfSymbol read_elf_symbol(const ByteView& table, const ByteView& strings, std::size_t index, bool wide);
 
 /// A version that a file defines or, if `file` is set, needs from that file.
@@ -45,6 +44,19 @@ struct ElfImport {
 };
 
 std::uint32_t gnu_hash(std::string_view name);
+
+/// Where the parts of a GNU hash table lie, from its start.
+struct GnuHashShape {
+    GnuHashShape(const ByteView& header, bool wide);
+
+    std::uint64_t bucket_of(std::uint32_t hash) const;
+    std::uint64_t chain_entry(std::uint64_t symbol) const;
+
+    std::uint64_t bucket_count;
+    std::uint64_t first_hashed;  ///< Imports come before it, and are not in the table.
+    std::uint64_t buckets;
+    std::uint64_t chains;
+};
 
 /// The dynamic symbols of one file, searched through its own hash table as ld.so does.
 /// Views point into the chunks, so it stays where it was filled.

@@ -4,6 +4,7 @@
 
 #include "core/base/containers.h"
 #include "core/base/version.h"
+#include "core/formats/binary/elf_layout.h"
 #include "core/knowledge/libraries.h"
 
 namespace triage {
@@ -31,7 +32,7 @@ bool imports(const Binary& binary, std::string_view symbol) {
 
 std::string packer_of(const ByteSource& file, const Binary& binary) {
     const std::string start = file.read_some(0, 1024, "start").data;
-    if (binary.elf && start.substr(8).starts_with("AI"))
+    if (binary.elf && start.substr(elf_layout::ei_abiversion).starts_with("AI"))
         return "AppImage";
     if (binary.elf ? binary.elf->sections.empty() && contains(start, "UPX!")
                    : section_named(binary.pe->sections, "UPX0") != nullptr)
@@ -76,8 +77,11 @@ std::string cudnn_part_version(const ByteSource& file, const Elf& elf) {
     for (const std::string& name : {part, part + "_infer"}) {
         const auto variable = elf.symbols.find("cudnn_" + name + "_version");
         const std::string bytes = variable ? bytes_at(file, elf, variable->value, 4) : "";
+        constexpr std::size_t patch_at = 0, minor_at = 1, major_at = 2;
         if (const ByteView view(bytes, "version"); bytes.size() == 4)
-            return join({std::to_string(view.u8(2)), std::to_string(view.u8(1)), std::to_string(view.u8(0))}, ".");
+            return join({std::to_string(view.u8(major_at)), std::to_string(view.u8(minor_at)),
+                         std::to_string(view.u8(patch_at))},
+                        ".");
     }
     return {};
 }
