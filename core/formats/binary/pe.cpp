@@ -3,23 +3,20 @@
 #include <algorithm>
 
 #include "core/base/unicode.h"
+#include "core/formats/binary/pe_layout.h"
 
 namespace triage {
 namespace {
 
-enum Directory : std::size_t {
-    exports = 0,
-    imports = 1,
-    resources = 2,
-    load_config = 10,
-    delay_imports = 13,
-    managed = 14
-};
+using namespace pe_layout;
 
 constexpr std::size_t most_imports = 500'000;
 constexpr std::size_t most_name_bytes = std::size_t{64} << 20;
-constexpr std::uint32_t version_resource = 16;
-constexpr std::uint32_t manifest_resource = 24;
+constexpr std::size_t most_mapped_sections = 256;
+constexpr std::uint32_t most_ordinals = 1U << 16;
+constexpr std::uint32_t most_export_names = 1U << 20;
+constexpr std::uint32_t largest_resource = 1U << 20;
+constexpr std::uint32_t any_resource = 0;
 
 /// Reads by virtual address through a few cached pages, as the tables are scattered and tiny.
 class ImageReader {
@@ -28,21 +25,17 @@ public:
 
     void read() {
         read_headers();
-        read_imports(imports, 20);
+        read_imports();
         read_exports();
-        if (const std::uint32_t config = address_of(load_config); config != 0) {
-            const std::size_t flags_at = pe_.wide ? 78 : 54;
-            if (fetch(config, 4, "load configuration").u32(0) >= flags_at + 2)
-                pe_.dependent_load_flags = fetch(config + flags_at, 2, "load configuration").u16(0);
-        }
+        read_load_config();
         try {
-            read_imports(delay_imports, 32);
+            read_delay_imports();
         } catch (const FormatError&) {
             // The loader never walks this table, and GNU's tools leave it without an end mark.
         }
         try {
-            pe_.manifest = resource(manifest_resource, pe_.is_dll ? 2 : 1);
-            read_version(resource(version_resource, 1));
+            pe_.manifest = resource(rt_manifest, pe_.is_dll ? isolationaware_manifest : createprocess_manifest);
+            read_version(resource(rt_version, vs_version_info));
         } catch (const FormatError&) {
             // Windows loads a file whose resources are odd, and packers leave many such.
         }
@@ -52,33 +45,49 @@ public:
 
 private:
     void read_headers() {
-        const std::uint64_t start = file_.read(0x3C, 4, "DOS header").view().u32(0);
-        const Chunk coff = file_.read(start, 24, "PE header");
-        pe_.machine = coff.view().u16(4);
-        pe_.is_dll = (coff.view().u16(22) & 0x2000) != 0;
-        const Chunk optional = file_.read(start + 24, coff.view().u16(20), "optional header");
-        const ByteView header = optional.view();
-        pe_.wide = header.u16(0) == 0x20B;
-        pe_.image_base = header.word(pe_.wide ? 24 : 28, pe_.wide);
-        pe_.is_native_subsystem = header.u16(68) == 1;
-        const std::size_t first = pe_.wide ? 112 : 96;
-        for (std::size_t i = 0; i < std::min(header.u32(first - 4), 16U); ++i)
-            directories_.push_back({.address = header.u32(first + 8 * i), .size = header.u32(first + 8 * i + 4)});
-        pe_.is_managed = address_of(managed) != 0;
-
-        const Chunk table =
-            file_.read(start + 24 + optional.data.size(), std::size_t{40} * coff.view().u16(6), "section table");
-        for (std::size_t at = 0; at < table.data.size(); at += 40) {
-            const ByteView entry = table.view().slice(at, 40);
-            const std::uint32_t stored = entry.u32(16);
-            pe_.sections.push_back(
-                {std::string(before(entry.bytes().substr(0, 8), {"\0", 1})), entry.u32(12), entry.u32(20), stored});
-            if (stored > 0)
-                pe_.end_of_sections = std::max(pe_.end_of_sections, std::uint64_t{entry.u32(20)} + stored);
-        }
+        const std::uint64_t start = file_.read(dos::e_lfanew, sizeof(std::uint32_t), "DOS header").view().u32(0);
+        const Chunk first = file_.read(start, signature.size() + coff::size, "PE header");
+        const ByteView header = first.view().slice(signature.size(), coff::size);
+        pe_.machine = header.u16(coff::Machine);
+        pe_.is_dll = (header.u16(coff::Characteristics) & coff::file_dll) != 0;
+        const Chunk optional =
+            file_.read(start + first.data.size(), header.u16(coff::SizeOfOptionalHeader), "optional header");
+        read_optional_header(optional.view());
+        read_sections(file_
+                          .read(optional.offset + optional.data.size(),
+                                section_header::size * header.u16(coff::NumberOfSections), "section table")
+                          .view());
         mapped_ = pe_.sections;
-        mapped_.resize(std::min<std::size_t>(mapped_.size(), 256));
-        mapped_.push_back({.size = header.u32(60)});
+        mapped_.resize(std::min(mapped_.size(), most_mapped_sections));
+        // The headers are mapped too, at address zero.
+        mapped_.push_back({.size = optional.view().u32(OptionalHeader::SizeOfHeaders)});
+    }
+
+    void read_optional_header(const ByteView& header) {
+        pe_.wide = header.u16(OptionalHeader::Magic) == magic_pe32_plus;
+        const OptionalHeader& layout = pe_.wide ? optional64 : optional32;
+        pe_.image_base = header.word(layout.ImageBase, pe_.wide);
+        pe_.is_native_subsystem = header.u16(OptionalHeader::Subsystem) == subsystem_native;
+        for (std::size_t i = 0; i < std::min(header.u32(layout.NumberOfRvaAndSizes), data_directory::most); ++i) {
+            const std::size_t at = layout.DataDirectory + data_directory::size * i;
+            directories_.push_back({.address = header.u32(at + data_directory::VirtualAddress),
+                                    .size = header.u32(at + data_directory::Size)});
+        }
+        pe_.is_managed = address_of(clr_runtime_header) != 0;
+    }
+
+    void read_sections(const ByteView& headers) {
+        using namespace section_header;
+        for (std::size_t at = 0; at < headers.size(); at += size) {
+            const ByteView entry = headers.slice(at, size);
+            const Section& section = pe_.sections.emplace_back(
+                Section{.name = std::string(before(entry.bytes().substr(0, name_size), {"\0", 1})),
+                        .address = entry.u32(VirtualAddress),
+                        .offset = entry.u32(PointerToRawData),
+                        .size = entry.u32(SizeOfRawData)});
+            if (section.size > 0)
+                pe_.end_of_sections = std::max(pe_.end_of_sections, section.offset + section.size);
+        }
     }
 
     std::uint32_t address_of(Directory directory) const {
@@ -111,89 +120,124 @@ private:
         return size == 0 ? Chunk() : file_.read(section_from(mapped_, address, part).offset, size, part);
     }
 
-    void read_imports(Directory directory, std::size_t entry_size) {
-        const bool delayed = directory == delay_imports;
-        const char* part = delayed ? "delay import table" : "import table";
-        for (std::uint64_t at = address_of(directory); at != 0; at += entry_size) {
-            const ByteView entry = fetch(at, entry_size, part);
-            const std::uint32_t name = entry.u32(delayed ? 4 : 12);
-            if (name == 0 || (!delayed && entry.u32(16) == 0))
+    void read_imports() {
+        using namespace import_directory;
+        const char* part = "import table";
+        for (std::uint64_t at = address_of(import_table); at != 0; at += size) {
+            const ByteView entry = fetch(at, size, part);
+            if (entry.u32(Name) == 0 || entry.u32(ImportAddressTable) == 0)
                 return;
-            // The oldest delay tables hold full addresses.
-            const std::uint64_t base = delayed && (entry.u32(0) & 1) == 0 && !pe_.wide ? pe_.image_base : 0;
-            const std::uint32_t thunks = delayed || entry.u32(0) == 0 ? entry.u32(16) : entry.u32(0);
-            PeImport import{.dll = text(name - base, part), .delayed = delayed};
-            read_thunks(thunks - base, base, import, part);
-            if (!import.symbols.empty())
-                pe_.imports.push_back(std::move(import));
+            // Some linkers write the address table alone.
+            const std::uint32_t lookups =
+                entry.u32(entry.u32(ImportLookupTable) != 0 ? ImportLookupTable : ImportAddressTable);
+            add_import({.dll = text(entry.u32(Name), part)}, lookups, 0, part);
         }
     }
 
-    void read_thunks(std::uint64_t address, std::uint64_t base, PeImport& import, const char* part) {
-        const std::size_t size = pe_.wide ? 8 : 4;
+    void read_delay_imports() {
+        using namespace delay_directory;
+        const char* part = "delay import table";
+        for (std::uint64_t at = address_of(delay_import_descriptor); at != 0; at += size) {
+            const ByteView entry = fetch(at, size, part);
+            if (entry.u32(Name) == 0)
+                return;
+            // The oldest delay tables hold full addresses.
+            const std::uint64_t base = (entry.u32(Attributes) & holds_rvas) == 0 && !pe_.wide ? pe_.image_base : 0;
+            const std::uint32_t lookups = entry.u32(DelayImportNameTable);
+            add_import({.dll = text(entry.u32(Name) - base, part), .delayed = true}, lookups - base, base, part);
+        }
+    }
+
+    void add_import(PeImport import, std::uint64_t lookups, std::uint64_t base, const char* part) {
+        read_lookups(lookups, base, import, part);
+        if (!import.symbols.empty())
+            pe_.imports.push_back(std::move(import));
+    }
+
+    void read_lookups(std::uint64_t address, std::uint64_t base, PeImport& import, const char* part) {
+        const std::size_t size = pe_.wide ? sizeof(std::uint64_t) : sizeof(std::uint32_t);
         for (;; address += size) {
             const ByteView view = fetch(address, size, part);
-            const std::uint64_t thunk = view.word(0, pe_.wide);
+            const std::uint64_t lookup = view.word(0, pe_.wide);
             if (++import_count_ > most_imports)
                 view.fail(0);
-            if (thunk == 0)
+            if (lookup == 0)
                 return;
-            const bool by_ordinal = thunk >> (8 * size - 1) != 0;
-            import.symbols.push_back(by_ordinal ? "#" + std::to_string(thunk & 0xFFFF) : text(thunk - base + 2, part));
+            const bool by_ordinal = lookup >> (8 * size - 1) != 0;
+            import.symbols.push_back(by_ordinal ? "#" + std::to_string(lookup & import_lookup::ordinal_mask)
+                                                : text(lookup - base + import_lookup::Name, part));
         }
     }
 
     void read_exports() {
+        using namespace export_directory;
         const char* part = "export table";
-        if (address_of(exports) == 0)
+        if (address_of(export_table) == 0)
             return;
-        const Section directory = directories_[exports];
-        const Chunk header_bytes = table(directory.address, 40, part);
+        const Section directory = directories_[export_table];
+        const Chunk header_bytes = table(directory.address, size, part);
         const ByteView header = header_bytes.view();
-        const std::uint32_t base = header.u32(16);
-        const std::uint64_t name_count = std::min(header.u32(24), 1U << 20);
-        const Chunk addresses = table(header.u32(28), std::uint64_t{4} * std::min(header.u32(20), 1U << 16), part);
-        const Chunk names = table(header.u32(32), 4 * name_count, part);
-        const Chunk indices = table(header.u32(36), 2 * name_count, part);
-        for (std::uint32_t i = 0; i < addresses.data.size() / 4; ++i) {
-            const std::uint32_t address = addresses.view().u32(std::size_t{4} * i);
+        const std::uint32_t base = header.u32(OrdinalBase);
+        const std::uint32_t address_count = std::min(header.u32(AddressTableEntries), most_ordinals);
+        const std::uint32_t name_count = std::min(header.u32(NumberOfNamePointers), most_export_names);
+        const Chunk addresses = table(header.u32(ExportAddressTable), rva_size * address_count, part);
+        const Chunk names = table(header.u32(NamePointer), rva_size * name_count, part);
+        const Chunk indices = table(header.u32(OrdinalTable), ordinal_size * name_count, part);
+        for (std::uint32_t i = 0; i < address_count; ++i) {
+            const std::uint32_t address = addresses.view().u32(rva_size * i);
             const bool forwarded = address >= directory.address && address - directory.address < directory.size;
             if (address != 0)
                 pe_.exports.emplace_hint(pe_.exports.end(), base + i, forwarded ? text(address, part) : "");
         }
         for (std::size_t i = 0; i < name_count; ++i)
-            pe_.export_names.emplace(text(names.view().u32(4 * i), part), base + indices.view().u16(2 * i));
+            pe_.export_names.emplace(text(names.view().u32(rva_size * i), part),
+                                     base + indices.view().u16(ordinal_size * i));
     }
 
-    /// The offset that a directory of the resource tree holds for an id; zero takes the first entry.
+    void read_load_config() {
+        const char* part = "load configuration";
+        const std::uint32_t config = address_of(load_config_table);
+        const std::size_t flags_at = pe_.wide ? load_config::DependentLoadFlags64 : load_config::DependentLoadFlags32;
+        constexpr std::size_t flags_size = sizeof pe_.dependent_load_flags;
+        if (config != 0 && fetch(config, sizeof(std::uint32_t), part).u32(load_config::Size) >= flags_at + flags_size)
+            pe_.dependent_load_flags = fetch(config + flags_at, flags_size, part).u16(0);
+    }
+
+    /// The offset that a directory of the resource tree holds for an id.
     std::optional<std::uint32_t> resource_child(std::uint32_t directory, std::uint32_t id) {
-        const std::uint64_t address = std::uint64_t{address_of(resources)} + directory;
-        const ByteView header = fetch(address, 16, "resources");
-        const std::size_t count = std::size_t{header.u16(12)} + header.u16(14);
+        const std::uint64_t address = std::uint64_t{address_of(resource_table)} + directory;
+        const ByteView header = fetch(address, resource_directory::size, "resources");
+        const std::size_t count = std::size_t{header.u16(resource_directory::NumberOfNameEntries)} +
+                                  header.u16(resource_directory::NumberOfIdEntries);
         for (std::size_t i = 0; i < count; ++i) {
-            if (const ByteView entry = fetch(address + 16 + 8 * i, 8, "resources"); id == 0 || entry.u32(0) == id)
-                return entry.u32(4) & 0x7FFFFFFF;
+            using namespace resource_entry;
+            const ByteView entry = fetch(address + resource_directory::size + size * i, size, "resources");
+            if (id == any_resource || entry.u32(IntegerId) == id)
+                return entry.u32(Offset) & ~is_subdirectory;
         }
         return std::nullopt;
     }
 
+    /// In whichever language comes first.
     std::string resource(std::uint32_t type, std::uint32_t id) {
-        std::optional<std::uint32_t> at = address_of(resources) != 0 ? std::optional(0U) : std::nullopt;
-        for (const std::uint32_t wanted : {type, id, 0U})
+        using namespace resource_data;
+        std::optional<std::uint32_t> at = address_of(resource_table) != 0 ? std::optional(0U) : std::nullopt;
+        for (const std::uint32_t wanted : {type, id, any_resource})
             at = at ? resource_child(*at, wanted) : at;
         if (!at)
             return {};
-        const ByteView entry = fetch(std::uint64_t{address_of(resources)} + *at, 8, "resources");
-        return table(entry.u32(0), std::min(entry.u32(4), 1U << 20), "resources").data;
+        const ByteView entry = fetch(std::uint64_t{address_of(resource_table)} + *at, used_size, "resources");
+        return table(entry.u32(DataRva), std::min(entry.u32(Size), largest_resource), "resources").data;
     }
 
     void read_version(const std::string& block) {
+        using namespace fixed_file_info;
         const ByteView view(block, "version resource");
-        if (block.size() >= 56 && view.u32(40) == 0xFEEF04BD) {
-            pe_.file_version = join({std::to_string(view.u16(50)), std::to_string(view.u16(48)),
-                                     std::to_string(view.u16(54)), std::to_string(view.u16(52))},
-                                    ".");
-        }
+        const auto two_parts = [&view](std::size_t field) {
+            return std::to_string(view.u32(start + field) >> 16) + "." + std::to_string(view.u16(start + field));
+        };
+        if (block.size() >= start + used_size && view.u32(start + dwSignature) == vs_ffi_signature)
+            pe_.file_version = two_parts(dwFileVersionMS) + "." + two_parts(dwFileVersionLS);
         const std::string strings = utf16_to_utf8(block);
         const Strings after_key = words(after(strings, "FileDescription"), {"\0", 1});
         if (!after_key.empty())
@@ -213,14 +257,14 @@ private:
 
 std::string Pe::machine_name() const {
     switch (machine) {
-        case 0x14C:
+        case coff::machine_i386:
             return "x86";
-        case 0x8664:
+        case coff::machine_amd64:
             return "x86-64";
-        case 0x1C0:
-        case 0x1C4:
+        case coff::machine_arm:
+        case coff::machine_armnt:
             return "arm";
-        case 0xAA64:
+        case coff::machine_arm64:
             return "arm64";
         default:
             return "PE machine 0x" + hex(machine);
@@ -237,12 +281,14 @@ const std::string* Pe::find_export(const std::string& symbol) const {
 }
 
 bool is_pe(const ByteSource& file) {
-    const Chunk dos = file.read_some(0, 64, "DOS header");
-    if (!dos.data.starts_with("MZ") || !contains(dos.data, {"\0", 1}))
+    const Chunk start = file.read_some(0, dos::size, "DOS header");
+    if (!start.data.starts_with("MZ") || !contains(start.data, {"\0", 1}))
         return false;
     // A file that ends before its PE header is a damaged PE, not something else.
-    const std::string signature = dos.data.size() < 64 ? "" : file.read_some(dos.view().u32(0x3C), 4, "PE header").data;
-    return signature.size() < 4 || signature == std::string_view("PE\0\0", 4);
+    const std::string found = start.data.size() < dos::size
+                                  ? ""
+                                  : file.read_some(start.view().u32(dos::e_lfanew), signature.size(), "PE header").data;
+    return found.size() < signature.size() || found == signature;
 }
 
 void read_pe(const ByteSource& file, Pe& pe) {
