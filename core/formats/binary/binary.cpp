@@ -6,6 +6,7 @@
 #include "core/formats/binary/device_code.h"
 #include "core/formats/binary/elf_dynamic.h"
 #include "core/formats/binary/fatbin.h"
+#include "core/formats/binary/fatbin_layout.h"
 #include "core/formats/binary/fingerprints.h"
 #include "core/knowledge/libraries.h"
 
@@ -15,10 +16,11 @@ namespace {
 using namespace std::string_view_literals;
 
 bool is_archive(std::string_view start) {
+    constexpr std::size_t tar_magic_at = 257;
     const std::initializer_list<std::string_view> magics{
         "PK\3\4", "PK\5\6", "\x1F\x8B", "\3757zXZ\0"sv, "BZh", "\x28\xB5\x2F\xFD", "!<arch>\ndebian-binary"};
     return any_of(magics, [start](std::string_view magic) { return start.starts_with(magic); }) ||
-           (start.size() > 262 && start.substr(257).starts_with("ustar"));
+           (start.size() > tar_magic_at && start.substr(tar_magic_at).starts_with("ustar"));
 }
 
 Content identify_text(const std::string& text) {
@@ -37,17 +39,17 @@ Content identify_text(const std::string& text) {
 /// The offsets of modules that a device link made. Their wrappers have version 2 and point at them.
 std::vector<std::uint64_t> linked_modules(const ByteSource& file, const Section* wrappers, const Section& fatbins,
                                           std::uint64_t image_base) {
-    constexpr std::size_t wrapper_size = 24;
+    using namespace fatbin_layout::wrapper;
     std::vector<std::uint64_t> offsets;
     if (wrappers == nullptr)
         return offsets;
     const Chunk table =
         file.read_some(wrappers->offset, std::min<std::uint64_t>(wrappers->size, 1 << 20), "fatbin wrappers");
-    for (std::size_t at = 0; at + wrapper_size <= table.data.size() && offsets.size() < 256; at += 8) {
-        if (table.view().u64(at) != 0x2466243B1)
+    for (std::size_t at = 0; at + size <= table.data.size() && offsets.size() < 256; at += alignment) {
+        if (table.view().u32(at + magic) != fatbinc_magic || table.view().u32(at + version) != fatbinc_link_version)
             continue;
         // lld leaves the pointer to a relocation; the link's output is then the first module.
-        const std::uint64_t address = table.view().u64(at + 8);
+        const std::uint64_t address = table.view().u64(at + data);
         offsets.push_back(fatbins.offset + (address == 0 ? 0 : address - image_base - fatbins.address));
     }
     return offsets;

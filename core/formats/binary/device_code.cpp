@@ -9,14 +9,15 @@
 
 #include "core/base/version.h"
 #include "core/formats/binary/elf.h"
+#include "core/formats/binary/elf_layout.h"
+#include "core/formats/binary/fatbin_layout.h"
 
 namespace triage {
 namespace {
 
-constexpr std::uint32_t symbol_table_section = 2;
-constexpr std::uint8_t cuda_object_type = 13;
-constexpr std::uint8_t kernel_entry_flag = 0x10;
-constexpr std::uint32_t accelerated_flag = 0x800;
+using namespace elf_layout;
+using namespace fatbin_layout;
+
 constexpr std::size_t most_kernels = 100'000;
 
 /// Reads "90a".
@@ -50,9 +51,9 @@ void read_symbols(const ByteSource& file, const std::vector<ElfSection>& section
         const ElfSymbol symbol = read_elf_symbol(entries.view(), names.view(), i, wide);
         const bool function = symbol.type == ElfSymbol::function_type;
         if (!symbol.defined() ||
-            !(function || symbol.type == ElfSymbol::object_type || symbol.type == cuda_object_type))
+            !(function || symbol.type == ElfSymbol::object_type || symbol.type == cubin::object_symbol_type))
             continue;
-        if (function && (symbol.other & kernel_entry_flag) != 0)
+        if (function && (symbol.other & cubin::kernel_entry_flag) != 0)
             code.kernels.emplace_back(symbol.name.substr(0, 4096));
         code.empty = code.empty && code.kernels.empty() && is_reserved(symbol.name);
     }
@@ -66,23 +67,24 @@ std::string_view strip_comment(std::string_view line) {
 
 DeviceCode read_cubin(std::string_view bytes) {
     const ByteView header(bytes, "cubin header");
-    const bool wide = header.u8(4) == 2;
-    const std::uint32_t flags = header.u32(wide ? 48 : 36);
+    const bool wide = header.u8(ei_class) == elfclass64;
+    const std::uint32_t flags = header.u32((wide ? ehdr64 : ehdr32).e_flags);
     const MemorySource file(bytes);
     const std::vector<ElfSection> sections = read_elf_sections(file);
 
     DeviceCode code;
-    if (header.u8(8) < 8) {
-        code.image.sm = static_cast<int>(flags & 0xFF);
-        code.image.reach = (flags & accelerated_flag) != 0 ? Reach::exact : Reach::portable;
-        if (const std::uint32_t release = header.u32(20); release >= 50 && release < 1000)
+    if (header.u8(ei_abiversion) < cubin::first_new_abi) {
+        code.image.sm = static_cast<int>(flags & cubin::architecture_mask);
+        code.image.reach = (flags & cubin::accelerated_flag) != 0 ? Reach::exact : Reach::portable;
+        // 118 is CUDA 11.8; the oldest cubins have ELF's own 1 there.
+        if (const std::uint32_t release = header.u32(Ehdr::e_version); release >= 50 && release < 1000)
             code.toolkit = capability_text(static_cast<int>(release));
     } else {
-        code.image.sm = static_cast<int>(flags >> 8 & 0xFF);
+        code.image.sm = static_cast<int>(flags >> cubin::new_architecture_shift & cubin::architecture_mask);
     }
     bool symbols_read = false;
     for (const ElfSection& section : sections) {
-        if (section.type == symbol_table_section && !std::exchange(symbols_read, true)) {
+        if (section.type == sht_symtab && !std::exchange(symbols_read, true)) {
             read_symbols(file, sections, section, wide, code);
         } else if (section.name == ".note.nv.tkinfo") {
             // From ELF ABI 8 on, only the recorded command line tells sm_90a from sm_90.
@@ -106,7 +108,7 @@ DeviceCode read_ptx(std::string_view text) {
         if (!line.starts_with('.'))
             continue;
         if (line.starts_with(".version")) {
-            const Version version(trim(line.substr(8)));
+            const Version version(trim(after(line, ".version")));
             code.image.ptx_version = std::min(version.first(), 999) * 10 + std::min(version.second(), 9);
         }
         if (contains(line, ".target"))

@@ -8,17 +8,13 @@
 
 #include "core/base/containers.h"
 #include "core/formats/binary/device_code.h"
+#include "core/formats/binary/fatbin_layout.h"
 
 namespace triage {
 namespace {
 
-constexpr std::size_t fatbin_header_size = 16;
-constexpr std::size_t smallest_entry_header = 48;
-constexpr std::size_t entry_header_size = 64;
-constexpr std::uint64_t lz4_flag = 0x2000;
-constexpr std::uint64_t zstd_flag = 0x8000;
-constexpr std::uint64_t exact_flag = 0x100000;
-constexpr std::uint64_t family_flag = 0x200000;
+using namespace fatbin_layout;
+
 /// Link stubs unpack to 1 to 5 KiB.
 constexpr std::uint64_t largest_stub = 8192;
 constexpr std::size_t small_file_modules = 64;
@@ -37,11 +33,11 @@ struct Entry {
 
 ImageKind kind_of(std::uint16_t number) {
     switch (number) {
-        case 1:
+        case entry_header::ptx_kind:
             return ImageKind::ptx;
-        case 2:
+        case entry_header::cubin_kind:
             return ImageKind::cubin;
-        case 8:
+        case entry_header::lto_kind:
             return ImageKind::lto;
         default:
             return ImageKind::other;
@@ -49,23 +45,26 @@ ImageKind kind_of(std::uint16_t number) {
 }
 
 Entry parse_entry(const ByteView& header, std::uint64_t offset, std::uint64_t module_end) {
-    const std::uint64_t header_size = header.u32(4);
-    const std::uint64_t flags = header.u64(40);
-    Entry entry{.image = {.kind = kind_of(header.u16(0)), .sm = header.u16(28), .zstd = (flags & zstd_flag) != 0},
-                .lz4 = (flags & lz4_flag) != 0,
-                .payload = {offset + header_size, header.u64(8)}};
-    if (header_size < smallest_entry_header || header_size > module_end - offset ||
+    const std::uint64_t header_size = header.u32(entry_header::header_size);
+    const std::uint64_t flags = header.u64(entry_header::flags);
+    Entry entry{.image = {.kind = kind_of(header.u16(entry_header::kind)),
+                          .sm = header.u16(entry_header::architecture),
+                          .zstd = (flags & entry_header::zstd_flag) != 0},
+                .lz4 = (flags & entry_header::lz4_flag) != 0,
+                .payload = {offset + header_size, header.u64(entry_header::payload_size)}};
+    if (header_size < entry_header::oldest_size || header_size > module_end - offset ||
         entry.payload.size > module_end - entry.payload.offset)
-        header.fail(4);
-    if ((flags & exact_flag) != 0)
+        header.fail(entry_header::header_size);
+    if ((flags & entry_header::exact_flag) != 0)
         entry.image.reach = Reach::exact;
-    else if ((flags & family_flag) != 0)
+    else if ((flags & entry_header::family_flag) != 0)
         entry.image.reach = Reach::family;
     if (entry.image.kind == ImageKind::ptx)
-        entry.image.ptx_version = header.u16(26) * 10 + header.u16(24);
+        entry.image.ptx_version = header.u16(entry_header::ptx_major) * 10 + header.u16(entry_header::ptx_minor);
     const bool packed = entry.lz4 || entry.image.zstd;
-    entry.packed_size = packed ? std::min<std::uint64_t>(header.u32(16), entry.payload.size) : entry.payload.size;
-    entry.unpacked_size = packed ? header.u64(56) : entry.payload.size;
+    entry.packed_size = packed ? std::min<std::uint64_t>(header.u32(entry_header::packed_size), entry.payload.size)
+                               : entry.payload.size;
+    entry.unpacked_size = packed ? header.u64(entry_header::unpacked_size) : entry.payload.size;
     return entry;
 }
 
@@ -91,14 +90,14 @@ std::string unpack(const ByteSource& file, const Entry& entry) {
 /// Every image of a module holds the same kernels, so the smallest serves; cubins name their toolkit.
 std::optional<DeviceCode> open_module(const ByteSource& file, Extent module) {
     try {
-        const Chunk start = file.read(module.offset, fatbin_header_size, "fatbin header");
+        const Chunk start = file.read(module.offset, module_header::size, "fatbin header");
         if (!start.data.starts_with(fatbin_magic))
             return std::nullopt;
         std::optional<Entry> best;
         const auto cost = [](const Entry& entry) { return std::pair(entry.image.kind, entry.unpacked_size); };
         const std::uint64_t end = module.offset + module.size;
-        for (std::uint64_t at = module.offset + start.view().u16(6); at < end;) {
-            const Entry entry = parse_entry(file.read_some(at, entry_header_size, "fatbin entry").view(), at, end);
+        for (std::uint64_t at = module.offset + start.view().u16(module_header::header_size); at < end;) {
+            const Entry entry = parse_entry(file.read_some(at, entry_header::size, "fatbin entry").view(), at, end);
             if (!best || cost(entry) < cost(*best))
                 best = entry;
             at = entry.end();
@@ -130,14 +129,15 @@ void FatbinScanner::scan(Extent range, ModuleRole role, const std::vector<std::u
         throw FormatError("fatbin section", file_.size());
     const std::uint64_t end = range.offset + range.size;
     for (std::uint64_t at = range.offset; at < end;) {
-        const ByteView header = peek(at, fatbin_header_size);
+        const ByteView header = peek(at, module_header::size);
+        // The linker aligns modules with zeros.
         if (header.u8(0) == 0) {
             at += std::min(header.bytes().find_first_not_of('\0'), header.size());
             continue;
         }
-        const std::uint64_t header_size = header.u16(6);
-        const std::uint64_t size = header.u64(8);
-        if (!header.bytes().starts_with(fatbin_magic) || header_size < fatbin_header_size || header_size > end - at ||
+        const std::uint64_t header_size = header.u16(module_header::header_size);
+        const std::uint64_t size = header.u64(module_header::entries_size);
+        if (!header.bytes().starts_with(fatbin_magic) || header_size < module_header::size || header_size > end - at ||
             size > end - at - header_size || modules_.size() >= most_modules)
             header.fail(0);
         add_module({at, header_size + size}, at + header_size, has(linked, at) ? ModuleRole::linked : role);
@@ -150,7 +150,7 @@ void FatbinScanner::add_module(Extent extent, std::uint64_t first_entry, ModuleR
     std::uint64_t smallest = UINT64_MAX;
     const std::uint64_t end = extent.offset + extent.size;
     for (std::uint64_t at = first_entry; at < end;) {
-        const Entry entry = parse_entry(peek(at, entry_header_size), at, end);
+        const Entry entry = parse_entry(peek(at, entry_header::size), at, end);
         images.push_back(entry.image);
         smallest = std::min(smallest, entry.unpacked_size);
         at = entry.end();
