@@ -8,6 +8,30 @@
 #include "core/base/unicode.h"
 
 namespace triage {
+namespace {
+
+// Microsoft publishes no layout; the names are those of its debug symbols, API_SET_NAMESPACE and the two below.
+// Offsets count from the section's start. Names are UTF-16 without an end mark, and their lengths are in bytes.
+namespace schema {
+constexpr std::size_t Version = 0, Count = 12, EntryOffset = 16;
+constexpr std::uint32_t windows_10 = 6;
+}  // namespace schema
+
+/// API_SET_NAMESPACE_ENTRY, one for each API set. HashedLength leaves out the last number of the name.
+namespace api_set {
+constexpr std::size_t NameOffset = 4, HashedLength = 12, ValueOffset = 16, ValueCount = 20, size = 24;
+}
+
+/// API_SET_VALUE_ENTRY: the DLL that hosts a set. The first is the default, and others hold for one importer each.
+namespace host_entry {
+constexpr std::size_t NameOffset = 4, NameLength = 8, ValueOffset = 12, ValueLength = 16, size = 20;
+}
+
+constexpr std::uint32_t most_sets = 16384;
+constexpr std::uint32_t most_hosts = 16;
+constexpr std::uint32_t most_name_bytes = 512;
+
+}  // namespace
 
 bool is_api_set_name(std::string_view lower_case_name) {
     return lower_case_name.starts_with("api-") || lower_case_name.starts_with("ext-");
@@ -16,17 +40,19 @@ bool is_api_set_name(std::string_view lower_case_name) {
 ApiSets::ApiSets(std::string_view section) {
     const ByteView view(section, ".apiset");
     const auto text = [&view](std::uint32_t at, std::uint32_t size) {
-        return lower(utf16_to_utf8(view.slice(at, std::min(size, 512U)).bytes()));
+        return lower(utf16_to_utf8(view.slice(at, std::min(size, most_name_bytes)).bytes()));
     };
     try {
-        if (view.u32(0) != 6)
+        if (view.u32(schema::Version) != schema::windows_10)
             return;
-        for (std::uint64_t i = 0; i < std::min(view.u32(12), 16384U); ++i) {
-            const ByteView entry = view.slice(view.u32(16) + 24 * i, 24);
-            Values& hosts = hosts_[text(entry.u32(4), entry.u32(12))];
-            for (std::uint64_t k = 0; k < std::min(entry.u32(20), 16U); ++k) {
-                const ByteView value = view.slice(entry.u32(16) + 20 * k, 20);
-                hosts[k == 0 ? "" : text(value.u32(4), value.u32(8))] = text(value.u32(12), value.u32(16));
+        for (std::uint64_t i = 0; i < std::min(view.u32(schema::Count), most_sets); ++i) {
+            const ByteView entry = view.slice(view.u32(schema::EntryOffset) + api_set::size * i, api_set::size);
+            Values& hosts = hosts_[text(entry.u32(api_set::NameOffset), entry.u32(api_set::HashedLength))];
+            for (std::uint64_t k = 0; k < std::min(entry.u32(api_set::ValueCount), most_hosts); ++k) {
+                using namespace host_entry;
+                const ByteView value = view.slice(entry.u32(api_set::ValueOffset) + size * k, size);
+                const std::string importer = k == 0 ? "" : text(value.u32(NameOffset), value.u32(NameLength));
+                hosts[importer] = text(value.u32(ValueOffset), value.u32(ValueLength));
             }
         }
     } catch (const FormatError&) {
