@@ -18,7 +18,7 @@ bool ExportIndex::any_defines(FileSystem& files, const LibraryIndex& libraries, 
     if (!opened_)
         open_members(files, libraries);
     if (!merged_ && (look_ups_ += members_.size()) > symbol_count_ * look_ups_per_merged_symbol)
-        merge_tables();
+        merge_tables(files);
     const bool merged = merged_;
     lock.unlock();
 
@@ -46,8 +46,10 @@ void ExportIndex::open_members(FileSystem& files, const LibraryIndex& libraries)
     opened_ = true;
 }
 
-void ExportIndex::merge_tables() {
+void ExportIndex::merge_tables(const FileSystem& files) {
+    members_by_hash_.clear();
     for (std::uint32_t member = 0; member < members_.size(); ++member) {
+        files.throw_if_cancelled();
         for (const ElfSymbol& symbol : members_[member].binary->elf->symbols.exports())
             members_by_hash_.emplace_back(gnu_hash(symbol.name), member);
     }

@@ -30,7 +30,7 @@ private:
     };
 
     void open_members(FileSystem& files, const LibraryIndex& libraries);
-    void merge_tables();
+    void merge_tables(const FileSystem& files);
 
     std::mutex mutex_;
     bool opened_ = false;

@@ -48,6 +48,9 @@ public:
     virtual std::string read_text(const std::string& path) = 0;
     virtual Origin origin(const std::string& path) = 0;
 
+    /// Throws Cancelled if the job that reads is. Look-ups do so too, so only loops that make none need this.
+    virtual void throw_if_cancelled() const = 0;
+
     virtual const LdCache& ld_cache() = 0;
     virtual const ApiSets& api_sets() = 0;
 };

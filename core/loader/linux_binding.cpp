@@ -50,6 +50,7 @@ std::vector<const ElfImport*> LinuxLoader::unbound_by_own_needs(int object) {
     std::vector<const ElfImport*> unbound;
     std::vector<const Binary*> providers(key.begin() + 1, key.end());
     for (const ElfImport& import : elf_of(object).symbols.imports()) {
+        files_.throw_if_cancelled();
         const auto provider = std::find_if(providers.begin(), providers.end(),
                                            [&](const Binary* binary) { return defines(binary, import); });
         if (provider == providers.end())
@@ -138,6 +139,7 @@ void LinuxLoader::check_symbols() {
         const Strings missing_versions = musl_loader_.empty() ? check_versions(object) : Strings();
         std::map<std::string, std::size_t> by_library;
         for (const ElfImport* import : unbound_by_own_needs(object)) {
+            files_.throw_if_cancelled();
             const auto provider = import->version != nullptr ? known(import->version->file) : std::nullopt;
             if (!provider && !elf_.is_program() && is_python_api(import->name))
                 continue;

@@ -1,6 +1,7 @@
 #include "core/loader/remedies.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "core/base/containers.h"
 #include "core/base/paths.h"
@@ -15,9 +16,14 @@ constexpr std::size_t most_copies_tried = 4;
 /// Where every package carries its own copy of a library, each fault would otherwise list them all.
 constexpr std::size_t most_copies = 64;
 
+bool share_a_symbol(const LoadFault& a, const LoadFault& b) {
+    const std::unordered_set<std::string_view> symbols(b.symbols.begin(), b.symbols.end());
+    return any_of(a.symbols, [&symbols](const std::string& symbol) { return symbols.contains(symbol); });
+}
+
 bool same_trouble(const LoadFault& a, const LoadFault& b) {
     if (a.kind == FaultKind::symbol && b.kind == FaultKind::symbol)
-        return any_of(a.symbols, [&b](const std::string& symbol) { return has(b.symbols, symbol); });
+        return share_a_symbol(a, b);
     return a.kind == b.kind && equal_ignoring_case(a.library, b.library);
 }
 
@@ -113,6 +119,7 @@ private:
         }
         std::map<const Library*, LoadFault> by_owner;
         for (const std::string& symbol : fault.symbols) {
+            files_.throw_if_cancelled();
             const Library* owner = nullptr;
             std::size_t best = 0;
             for (const auto& [library, copies] : suspects) {
@@ -229,6 +236,7 @@ private:
     bool cures(const Experiment& experiment, const LoadFault& fault) {
         const Load again = simulate_load(files_, load_.path, load_.binary, experiment.setting);
         return all_of(again.faults, [&](const LoadFault& left) {
+            files_.throw_if_cancelled();
             const bool harmless = left.optional || (left.kind == FaultKind::missing &&
                                                     left.edge == EdgeKind::inferred && is_driver_library(left.library));
             return !same_trouble(left, fault) &&

@@ -28,6 +28,7 @@ void WindowsLoader::bind_imports(int object, EdgeKind kind) {
         const int provider = request_dll(import.dll, object, kind);
         std::map<int, Strings> lacking;
         for (const std::string& symbol : import.symbols) {
+            files_.throw_if_cancelled();
             if (const auto end = unresolved(provider, symbol, kind))
                 lacking[end->first].push_back(end->second);
         }

@@ -17,34 +17,66 @@ namespace {
 /// Beyond this many files, a library's search is kept only where it met more than one copy, or none.
 constexpr std::size_t most_files_with_every_search = 50;
 
+/// Describing, judging and writing all take time for each library of each file, so a cancel keeps only so many.
+constexpr std::size_t most_libraries_after_cancel = 20'000;
+
+/// How many loads are within that limit.
+std::size_t kept_after_cancel(const std::vector<Load>& loads) {
+    std::size_t kept = 0;
+    for (std::size_t libraries = 0; kept < loads.size() && libraries < most_libraries_after_cancel; ++kept)
+        libraries += 1 + loads[kept].libraries.size();
+    return kept;
+}
+
 }  // namespace
 
-void FileCollector::add(const Subject& subject) {
-    const LoadPlan plan(files_, subject, system_);
+/// After a cancel, those that were finished.
+std::vector<Load> FileCollector::simulate_loads(const Subject& subject, const LoadPlan& plan) {
+    const HostFiles::Watch watch(files_, progress_);
     std::vector<Load> loads(subject.binaries.size());
-    parallel_for(loads.size(), [&](std::size_t i) {
-        if (progress_.cancelled())
-            return;
-        const std::string& path = subject.binaries[i];
-        progress_.report("stage.loading", paths::name(path), i, loads.size());
-        const BinaryPtr binary = files_.open(path);
-        const LoadSetting setting = plan.setting_for(path, *binary);
-        loads[i] = simulate_load(files_, path, binary, setting);
-        const Platform platform = loads[i].platform();
-        find_remedies(
-            files_, setting,
-            [&]() -> const Strings& {
-                return likely_folders_.get(
-                    platform, [&] { return Installations(files_, setting.environment, platform).library_folders(); });
-            },
-            loads[i]);
-    });
-    std::erase_if(loads, [](const Load& load) { return !load.binary; });
+    try {
+        parallel_for(loads.size(), [&](std::size_t i) {
+            progress_.report("stage.loading", paths::name(subject.binaries[i]), i, loads.size());
+            loads[i] = load_with_remedies(subject.binaries[i], plan);
+        });
+    } catch (const Cancelled&) {
+        std::erase_if(loads, [](const Load& load) { return !load.binary; });
+        loads.resize(kept_after_cancel(loads));
+    }
+    return loads;
+}
 
+Load FileCollector::load_with_remedies(const std::string& path, const LoadPlan& plan) {
+    const BinaryPtr binary = files_.open(path);
+    const LoadSetting setting = plan.setting_for(path, *binary);
+    Load load = simulate_load(files_, path, binary, setting);
+    const Platform platform = load.platform();
+    const auto likely_folders = [&]() -> const Strings& {
+        return likely_folders_.get(
+            platform, [&] { return Installations(files_, setting.environment, platform).library_folders(); });
+    };
+    find_remedies(files_, setting, likely_folders, load);
+    return load;
+}
+
+void FileCollector::add(const Subject& subject) {
+    std::optional<LoadPlan> plan;
+    try {
+        const HostFiles::Watch watch(files_, progress_);
+        plan.emplace(files_, subject, system_);
+    } catch (const Cancelled&) {
+        return;
+    }
+    add(subject, *plan);
+}
+
+void FileCollector::add(const Subject& subject, const LoadPlan& plan) {
+    std::vector<Load> loads = simulate_loads(subject, plan);
     const std::vector<FileRole> roles = assign_roles(subject, loads);
     mark_optional_faults(subject, plan, roles, loads);
     const std::size_t first_file = facts_.files.size();
-    for (std::size_t i = 0; i < loads.size(); ++i) {
+    const std::size_t always_kept = kept_after_cancel(loads);
+    for (std::size_t i = 0; i < loads.size() && (i < always_kept || !progress_.cancelled()); ++i) {
         facts_.files.emplace_back(describe(subject, plan, loads[i], loads.size() <= most_files_with_every_search))
             .role = roles[i];
         add_gpu_libraries(subject, plan, loads[i], roles[i] != FileRole::plug_in);

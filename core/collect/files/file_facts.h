@@ -23,6 +23,9 @@ public:
     const Values& host_paths() const { return host_paths_; }
 
 private:
+    void add(const Subject& subject, const LoadPlan& plan);
+    std::vector<Load> simulate_loads(const Subject& subject, const LoadPlan& plan);
+    Load load_with_remedies(const std::string& path, const LoadPlan& plan);
     FileReport describe(const Subject& subject, const LoadPlan& plan, const Load& load, bool keep_searches);
     void add_gpu_libraries(const Subject& subject, const LoadPlan& plan, const Load& load, bool in_use);
     std::string shown(const Subject& subject, const std::string& path);

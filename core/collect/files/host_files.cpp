@@ -47,6 +47,7 @@ std::string HostFiles::to_target(const std::string& path, Platform platform) {
 }
 
 const HostFiles::Entry& HostFiles::entry(const std::string& path) {
+    throw_if_cancelled();
     return entries_.get(path, [&] {
         if (path.empty() || path.size() > longest_path)
             return Entry{path};
@@ -105,7 +106,7 @@ BinaryPtr HostFiles::open(const std::string& path) {
         return nullptr;
     return binaries_.get(found.status.identity, [&]() -> BinaryPtr {
         try {
-            return read_binary(*os::open_file(found.real_path), paths::name(path));
+            return read_binary(*os::open_file(found.real_path), paths::name(path), *progress_);
         } catch (const Failure&) {
             auto unreadable = std::make_shared<Binary>();
             unreadable->content = Content::unreadable;

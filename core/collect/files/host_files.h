@@ -1,6 +1,8 @@
 #pragma once
 
+#include <memory>
 #include <string>
+#include <utility>
 
 #include "core/collect/files/folder_set.h"
 #include "core/collect/files/memo.h"
@@ -16,6 +18,20 @@ public:
     /// Inside a root, links resolve as if it were "/", so nothing leads out of it.
     explicit HostFiles(std::string root = {}) : root_(std::move(root)) {}
 
+    /// While this lives, every look-up and read throws Cancelled once the job is, and remembers nothing half done.
+    class Watch {
+    public:
+        Watch(HostFiles& files, const Progress& progress)
+            : files_(files), earlier_(std::exchange(files.progress_, &progress)) {}
+        Watch(const Watch&) = delete;
+        Watch& operator=(const Watch&) = delete;
+        ~Watch() { files_.progress_ = earlier_; }
+
+    private:
+        HostFiles& files_;
+        const Progress* earlier_;
+    };
+
     const std::string& root() const { return root_; }
 
     std::string to_host(std::string_view target_path, Platform platform) override;
@@ -30,6 +46,7 @@ public:
     const Strings& folders_that_may_hold(const std::string& pattern, std::string_view name) override;
     std::string read_text(const std::string& path) override;
     Origin origin(const std::string& path) override;
+    void throw_if_cancelled() const override { progress_->throw_if_cancelled(); }
     const LdCache& ld_cache() override;
     const ApiSets& api_sets() override;
 
@@ -55,6 +72,8 @@ private:
     const std::map<std::string, Origin>& owners(const std::string& installation, bool conda);
 
     std::string root_;
+    const Progress never_cancelled_;
+    const Progress* progress_ = &never_cancelled_;
     Memo<std::string, Entry> entries_;
     Memo<std::string, Strings> names_;
     Memo<std::string, Values> names_by_lower_case_;

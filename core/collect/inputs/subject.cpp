@@ -132,8 +132,10 @@ void unpack(const std::string& archive, const std::string& shown, const std::str
                 file.append(piece);
         },
         progress);
-    for (const auto& [path, target] : links)
+    for (const auto& [path, target] : links) {
+        progress.throw_if_cancelled();
         os::make_link(paths::join(folder, path), paths::join(folder, target));
+    }
 }
 
 /// PyInstaller's launcher, where the application lies unpacked beside it.
@@ -161,6 +163,7 @@ std::string Subject::shown(const std::string& host_path) const {
 Subject open_subject(HostFiles& files, const std::string& typed_path, const Progress& progress) {
     if (typed_path.empty())
         throw Failure("error.no-such-file", {{"path", "\"\""}});
+    const HostFiles::Watch watch(files, progress);
     Subject subject{.path = os::absolute_path(typed_path)};
     // A root may have been named through a link; what lies in it must be spelt as the root is.
     if (const std::string real = paths::join(os::real_path(paths::parent(subject.path)), paths::name(subject.path));

@@ -95,7 +95,7 @@ private:
     void walk(archive* reader) {
         archive_entry* entry = nullptr;
         for (int result = 0; (result = archive_read_next_header(reader, &entry)) != ARCHIVE_EOF;) {
-            if (result < ARCHIVE_WARN)
+            if (result < ARCHIVE_WARN || progress_.cancelled())
                 fail(reader);
             if (++members_ > most_archive_members)
                 throw Failure("error.archive-too-many", {{"path", path_}, {"limit", grouped(most_archive_members)}});
@@ -106,6 +106,21 @@ private:
                 walk_nested();
             else if (const auto path = confined(name))
                 visit(reader, entry, *path);
+            pass_over_rest(reader);
+        }
+    }
+
+    /// A compressed stream is skipped by unpacking it, and a few bytes of it can stand for gigabytes. libarchive would
+    /// do that in one call, which hears no cancel. A zip is skipped by a seek.
+    void pass_over_rest(archive* reader) const {
+        if ((archive_format(reader) & ARCHIVE_FORMAT_BASE_MASK) != ARCHIVE_FORMAT_TAR)
+            return;
+        const void* block = nullptr;
+        std::size_t size = 0;
+        la_int64_t offset = 0;
+        for (int result = 0; (result = archive_read_data_block(reader, &block, &size, &offset)) != ARCHIVE_EOF;) {
+            if (result < ARCHIVE_WARN || progress_.cancelled())
+                fail(reader);
         }
     }
 
@@ -123,7 +138,6 @@ private:
     }
 
     void visit(archive* reader, archive_entry* entry, const std::string& path) {
-        progress_.throw_if_cancelled();
         progress_.report("stage.unpacking", path, position_ >> 20, file_.size() >> 20);
         std::string target = member_name(archive_entry_hardlink_utf8(entry), archive_entry_hardlink(entry));
         if (archive_entry_filetype(entry) == AE_IFLNK) {

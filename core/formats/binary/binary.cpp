@@ -8,6 +8,7 @@
 #include "core/formats/binary/fatbin.h"
 #include "core/formats/binary/fatbin_layout.h"
 #include "core/formats/binary/fingerprints.h"
+#include "core/formats/binary/watched_source.h"
 #include "core/knowledge/libraries.h"
 
 namespace triage {
@@ -71,10 +72,10 @@ void scan_sections(const ByteSource& file, const Binary& binary, FatbinScanner& 
         scanner.scan({relocatable->offset, relocatable->size}, ModuleRole::relocatable);
 }
 
-void read_single_image(const ByteSource& file, Binary& binary) {
+void read_single_image(const ByteSource& file, Binary& binary, const Progress& progress) {
     const Chunk whole = file.read(0, file.size(), "GPU code");
     const DeviceCode code =
-        binary.content == Content::cubin ? read_cubin(whole.data) : read_ptx(decode_text(whole.data));
+        binary.content == Content::cubin ? read_cubin(whole.data) : read_ptx(decode_text(whole.data), progress);
     ModuleGroup group{.images = {code.image}, .count = 1, .extents = {{0, file.size()}}};
     for (std::size_t i = 0; i < std::min<std::size_t>(code.kernels.size(), 200); ++i)
         group.kernels.push_back(demangle(code.kernels[i]));
@@ -91,10 +92,10 @@ void noting_damage(Binary& binary, Read read) {
     }
 }
 
-void read_host_binary(const ByteSource& file, Binary& binary) {
+void read_host_binary(const ByteSource& file, Binary& binary, const Progress& progress) {
     noting_damage(binary, [&] {
         if (binary.content == Content::elf)
-            read_elf(file, binary.elf.emplace());
+            read_elf(file, binary.elf.emplace(), progress);
         else
             read_pe(file, binary.pe.emplace());
     });
@@ -139,18 +140,19 @@ Content identify(const ByteSource& file) {
     return identify_text(may_be_ptx ? decode_text(file.read_some(0, 8192, "start").data) : text);
 }
 
-std::shared_ptr<const Binary> read_binary(const ByteSource& file, std::string_view name) {
+std::shared_ptr<const Binary> read_binary(const ByteSource& source, std::string_view name, const Progress& progress) {
+    const WatchedSource file(source, progress);
     auto result = std::make_shared<Binary>();
     Binary& binary = *result;
     binary.content = identify(file);
     FatbinScanner scanner(file, binary.gpu_code);
     if (binary.content == Content::elf || binary.content == Content::pe) {
-        read_host_binary(file, binary);
+        read_host_binary(file, binary, progress);
         noting_damage(binary, [&] { scan_sections(file, binary, scanner); });
     } else if (binary.content == Content::fatbin) {
         noting_damage(binary, [&] { scanner.scan({0, file.size()}, ModuleRole::plain); });
     } else if (binary.content == Content::cubin || binary.content == Content::ptx) {
-        noting_damage(binary, [&] { read_single_image(file, binary); });
+        noting_damage(binary, [&] { read_single_image(file, binary, progress); });
     }
     scanner.finish(kernel_choice(binary.library_name(name)) == KernelChoice::every_module);
     if (binary.loadable)

@@ -37,6 +37,7 @@ struct Binary {
 Content identify(const ByteSource& file);
 
 /// Never throws for what the file holds: damage is part of the result. `name` is the file's own.
-std::shared_ptr<const Binary> read_binary(const ByteSource& file, std::string_view name);
+std::shared_ptr<const Binary> read_binary(const ByteSource& source, std::string_view name,
+                                          const Progress& progress = Progress());
 
 }  // namespace triage

@@ -99,9 +99,10 @@ DeviceCode read_cubin(std::string_view bytes) {
     return code;
 }
 
-DeviceCode read_ptx(std::string_view text) {
+DeviceCode read_ptx(std::string_view text, const Progress& progress) {
     DeviceCode code{.image = {.kind = ImageKind::ptx}, .toolkit = toolkit_named_in(text.substr(0, 1024))};
     for (std::string_view rest = text; !rest.empty() && code.kernels.size() < most_kernels;) {
+        progress.throw_if_cancelled();
         const std::size_t end = std::min(rest.find_first_of("\r\n"), rest.size() - 1);
         const std::string_view line = strip_comment(rest.substr(0, end + 1));
         rest.remove_prefix(end + 1);

@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/base/progress.h"
 #include "core/base/text.h"
 #include "core/model/gpu_code.h"
 
@@ -18,7 +19,7 @@ struct DeviceCode {
 
 /// Both throw FormatError.
 DeviceCode read_cubin(std::string_view bytes);
-DeviceCode read_ptx(std::string_view text);
+DeviceCode read_ptx(std::string_view text, const Progress& progress = Progress());
 
 bool looks_like_ptx(std::string_view start);
 

@@ -98,7 +98,7 @@ std::vector<ElfSection> read_elf_sections(const ByteSource& file) {
     return sections;
 }
 
-void read_elf(const ByteSource& file, Elf& elf) {
+void read_elf(const ByteSource& file, Elf& elf, const Progress& progress) {
     const Chunk header_bytes = file.read_some(0, Ehdr::largest_size, "ELF header");
     const ByteView header = header_bytes.view();
     if (header.u8(ei_class) != elfclass32 && header.u8(ei_class) != elfclass64)
@@ -124,7 +124,7 @@ void read_elf(const ByteSource& file, Elf& elf) {
             throw FormatError("PT_LOAD", file.size());
     }
     if (dynamic.size > 0)
-        read_dynamic_segment(file, dynamic, elf);
+        read_dynamic_segment(file, dynamic, elf, progress);
     if (section_damage)
         throw FormatError("section headers", section_damage->offset());
 }

@@ -51,7 +51,7 @@ inline constexpr std::string_view elf_magic = "\177ELF";
 bool is_cubin(const ByteView& start);
 
 /// Fills `elf` as far as the file is sound, then throws FormatError.
-void read_elf(const ByteSource& file, Elf& elf);
+void read_elf(const ByteSource& file, Elf& elf, const Progress& progress);
 
 std::vector<ElfSection> read_elf_sections(const ByteSource& file);
 

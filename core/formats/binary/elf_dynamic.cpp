@@ -37,7 +37,8 @@ std::uint32_t copy_relocation_of(std::uint16_t machine) {
 
 class DynamicReader {
 public:
-    DynamicReader(const ByteSource& file, Elf& elf) : file_(file), elf_(elf), symbols_(elf.symbols) {}
+    DynamicReader(const ByteSource& file, Elf& elf, const Progress& progress)
+        : file_(file), elf_(elf), symbols_(elf.symbols), progress_(progress) {}
 
     void read(const Section& segment) {
         const Chunk entries =
@@ -170,7 +171,7 @@ private:
         symbols_.table = table(dt_symtab, count * entry_size, ".dynsym");
         if (tags_.contains(dt_versym))
             symbols_.version_indices = table(dt_versym, versym_size * count, ".gnu.version");
-        symbols_.finish();
+        symbols_.finish(progress_);
     }
 
     void read_relocations() {
@@ -198,14 +199,15 @@ private:
     const ByteSource& file_;
     Elf& elf_;
     DynamicSymbols& symbols_;
+    const Progress& progress_;
     std::map<std::uint64_t, std::uint64_t> tags_;
     std::size_t version_count_ = 0;
 };
 
 }  // namespace
 
-void read_dynamic_segment(const ByteSource& file, const Section& segment, Elf& elf) {
-    DynamicReader(file, elf).read(segment);
+void read_dynamic_segment(const ByteSource& file, const Section& segment, Elf& elf, const Progress& progress) {
+    DynamicReader(file, elf, progress).read(segment);
 }
 
 std::vector<std::uint32_t> lazily_bound_symbols(const ByteSource& file, const Elf& elf) {

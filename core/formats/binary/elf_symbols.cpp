@@ -57,7 +57,7 @@ std::uint32_t gnu_hash(std::string_view name) {
     return hash;
 }
 
-void DynamicSymbols::finish() {
+void DynamicSymbols::finish(const Progress& progress) {
     const Sym& sym = wide ? sym64 : sym32;
     const std::size_t count = table.data.size() / sym.size;
     if (count > 0 && !strings.data.ends_with('\0'))
@@ -65,6 +65,7 @@ void DynamicSymbols::finish() {
     const ByteView entries = table.view();
     std::size_t name_bytes = 0;
     for (std::uint32_t index = 0; index < count; ++index) {
+        progress.throw_if_cancelled();
         if (entries.u32(index * sym.size + Sym::st_name) >= strings.data.size() || name_bytes > most_name_bytes)
             entries.fail(index * sym.size);
         const bool defined = entries.u16(index * sym.size + sym.st_shndx) != shn_undef;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/base/bytes.h"
+#include "core/base/progress.h"
 
 namespace triage {
 
@@ -74,7 +75,7 @@ public:
     std::vector<SymbolVersion> versions;  ///< By version index.
 
     /// Checks the tables, so that no later look-up can fail. Throws FormatError.
-    void finish();
+    void finish(const Progress& progress);
     /// Data that the program copies from a library at start must exist there, though the program defines it.
     void add_copied(std::uint32_t index);
 
