@@ -2,24 +2,32 @@
 
 #include "core/base/containers.h"
 #include "core/base/encoding.h"
-#include "core/base/paths.h"
-#include "core/collect/python/python_context.h"
-#include "core/formats/binary/binary.h"
+#include "core/collect/inputs/opener.h"
 #include "core/model/json.h"
 #include "core/os/files.h"
 #include "core/probe/convolution_reference.h"
 
 namespace triage {
+namespace {
+
+bool is_unclaimed_text(const std::string& path) {
+    try {
+        HostFiles files;
+        const Sniff sniff = sniff_path(files, path);
+        return sniff.content == Content::text && opener_for(sniff) == nullptr;
+    } catch (const Failure&) {
+        // Whatever cannot be read is left to the check, which says why.
+        return false;
+    }
+}
+
+}  // namespace
 
 Request request_for(const std::string& path) {
-    Request request{.kind = ReportKind::check, .paths = {path}};
-    // Whatever cannot be read is left to the check, which says why.
-    const std::string start = os::read_text(path, 8192).value_or("");
-    if (identify(MemorySource(start)) != Content::text || paths::has_extension(path, ".cl") || has_library_name(path))
-        return request;
-    request.saved_report = looks_like_report(decode_text(start));
-    request.kind = ReportKind::explain;
-    return request;
+    if (!is_unclaimed_text(path))
+        return {.kind = ReportKind::check, .paths = {path}};
+    const std::string start = decode_text(os::read_text(path, 8192).value_or(""));
+    return {.kind = ReportKind::explain, .paths = {path}, .saved_report = looks_like_report(start)};
 }
 
 Strings convolution_choices(std::string_view setting) {

@@ -30,8 +30,6 @@ struct Subject {
     std::string shown(const std::string& host_path) const;
 };
 
-inline constexpr std::size_t most_folder_entries = 2'000'000;
-
 /// Finds out what a path is, and scans or unpacks it. Throws a Failure that says why it cannot be checked.
 Subject open_subject(HostFiles& files, const std::string& typed_path, const Progress& progress);
 

@@ -31,12 +31,6 @@ Strings strings_in(const std::string& json_text, const char* field) {
 
 }  // namespace
 
-bool has_library_name(std::string_view path) {
-    const std::string_view name = paths::name(path);
-    return name.ends_with(".so") || contains(name, ".so.") || paths::has_extension(name, ".dll") ||
-           paths::has_extension(name, ".pyd");
-}
-
 bool is_site_packages(FileSystem& files, const std::string& folder) {
     const std::string name = lower(paths::name(folder));
     // Listing every folder above every library would cost more than the rest of a check.

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "core/collect/files/file_names.h"
 #include "core/loader/file_system.h"
 
 namespace triage {
@@ -15,9 +16,6 @@ struct Distribution {
     Strings binaries;     ///< Relative to site-packages, or to the conda environment.
     Values requirements;  ///< Canonical name to the pinned version, if there is one.
 };
-
-/// Whether a name could be that of a library: libx.so.1, x.dll, x.pyd.
-bool has_library_name(std::string_view path);
 
 bool is_site_packages(FileSystem& files, const std::string& folder);
 std::vector<Distribution> read_distributions(FileSystem& files, const std::string& site_packages);

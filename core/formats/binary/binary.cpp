@@ -107,6 +107,12 @@ void read_host_binary(const ByteSource& file, Binary& binary, const Progress& pr
 
 }  // namespace
 
+bool Binary::is_checkable() const {
+    if (elf)
+        return !elf->big_endian && (damage || elf->type == Elf::executable || elf->type == Elf::shared);
+    return content <= Content::ptx;
+}
+
 bool Binary::exports(const std::string& symbol) const {
     return elf ? elf->symbols.find(symbol).has_value() : pe && pe->find_export(symbol) != nullptr;
 }

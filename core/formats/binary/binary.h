@@ -29,6 +29,8 @@ struct Binary {
     std::vector<std::uint32_t> lazy_symbols;
 
     bool is_program() const { return elf ? elf->is_program() : pe && !pe->is_dll; }
+    /// A program, a library or GPU code, if only a damaged one; not an object or core file.
+    bool is_checkable() const;
     bool exports(const std::string& symbol) const;
     /// The SONAME, or else the name of the file.
     std::string library_name(std::string_view path) const;

@@ -1,0 +1,31 @@
+#include "core/collect/files/file_names.h"
+
+#include <set>
+
+#include "core/base/paths.h"
+#include "core/base/text.h"
+
+namespace triage {
+
+bool has_library_name(std::string_view path) {
+    const std::string_view name = paths::name(path);
+    return name.ends_with(".so") || contains(name, ".so.") || paths::has_extension(name, ".dll") ||
+           paths::has_extension(name, ".pyd");
+}
+
+bool has_gpu_code_name(std::string_view path) {
+    return paths::has_extension(path, ".fatbin") || paths::has_extension(path, ".cubin") ||
+           paths::has_extension(path, ".ptx");
+}
+
+bool may_be_binary(std::string_view path) {
+    static const std::set<std::string, std::less<>> never{
+        "py",  "pyc", "pyi", "pyx",   "pxd", "h",     "hpp",  "cuh",   "inl",  "c",     "cc",
+        "cpp", "cu",  "txt", "md",    "rst", "json",  "yaml", "yml",   "toml", "cmake", "html",
+        "js",  "css", "svg", "png",   "jpg", "csv",   "gz",   "npy",   "npz",  "mo",    "a",
+        "o",   "lib", "pdb", "debug", "ko",  "typed", "xml",  "proto", "td",   "inc"};
+    const std::string_view name = paths::name(path);
+    return !contains(name, ".") || !never.contains(lower(name.substr(name.rfind('.') + 1)));
+}
+
+}  // namespace triage

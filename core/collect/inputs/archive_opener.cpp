@@ -1,0 +1,58 @@
+#include "core/base/paths.h"
+#include "core/collect/inputs/folder_scan.h"
+#include "core/collect/inputs/opener.h"
+#include "core/formats/archive/archive.h"
+
+namespace triage {
+namespace {
+
+bool worth_unpacking(const std::string& path, std::string_view start) {
+    return (may_be_binary(path) &&
+            (start.starts_with(elf_magic) || start.starts_with("MZ") || has_gpu_code_name(path))) ||
+           glob_match_any({"*.dist-info/METADATA", "*.dist-info/RECORD", "*torch/version.py", "info/index.json",
+                           "*.manifest", "*pyvenv.cfg"},
+                          path);
+}
+
+/// Writes the binaries and metadata alone. Links come last, so nothing is ever written through one.
+void unpack(const std::string& archive, const std::string& shown, const std::string& folder, const Progress& progress) {
+    std::map<std::string, std::string> links;
+    read_archive(
+        *os::open_file(archive), shown,
+        [&](const ArchiveMember& member) {
+            if (!member.read) {
+                links[member.path] = member.link_target;
+                return;
+            }
+            std::string_view piece = member.read();
+            if (!worth_unpacking(member.path, piece))
+                return;
+            for (os::NewFile file(paths::join(folder, member.path)); !piece.empty(); piece = member.read())
+                file.append(piece);
+        },
+        progress);
+    for (const auto& [path, target] : links) {
+        progress.throw_if_cancelled();
+        os::make_link(paths::join(folder, path), paths::join(folder, target));
+    }
+}
+
+bool claims(const Sniff& sniff) {
+    return sniff.content == Content::archive;
+}
+
+Subject open(const Sniff& sniff, const Progress& progress) {
+    const auto unpacked = std::make_shared<os::TemporaryFolder>();
+    unpack(sniff.files.real_path(sniff.path), sniff.typed_path, unpacked->path(), progress);
+    return with_folder_contents(
+        sniff.files,
+        {.kind = Subject::Kind::archive, .path = sniff.path, .folder = unpacked->path(), .unpacked = unpacked},
+        progress);
+}
+
+}  // namespace
+
+/// An archive or package, checked as the temporary folder that it is unpacked to.
+extern const Opener archive_opener{claims, open};
+
+}  // namespace triage
