@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/containers.h"
 #include "core/formats/binary/elf_dynamic.h"
 #include "core/formats/binary/elf_layout.h"
 
@@ -37,6 +38,33 @@ Section read_segments(const ByteSource& file, const ByteView& header, Elf& elf) 
             elf.interpreter = file.read_some(segment.offset, longest_path, ".interp").view().c_string(0);
     }
     return dynamic;
+}
+
+/// ld.so does without the sections, so their damage is returned and the reading goes on.
+std::optional<FormatError> read_sections(const ByteSource& file, Elf& elf) {
+    try {
+        bool cut_off = false;
+        for (const ElfSection& section : read_elf_sections(file)) {
+            elf.sections.push_back(section);
+            cut_off = cut_off || (section.type != sht_null && section.reaches_past(file.size()));
+        }
+        return cut_off ? std::optional(FormatError("section headers", file.size())) : std::nullopt;
+    } catch (const FormatError& error) {
+        return FormatError("section headers", error.offset());
+    }
+}
+
+/// Names of sections and tools follow the segments. If those are zeros as well as the section table after them,
+/// the zeros began inside a segment.
+void require_no_zero_tail(const ByteSource& file, const Elf& elf) {
+    constexpr std::size_t fewest_zeros = 256;
+    constexpr std::size_t sample_size = 4096;
+    std::uint64_t end = 0;
+    for (const Section& segment : elf.segments)
+        end = std::max(end, segment.offset + segment.size);
+    const std::string after_segments = file.read_some(end, sample_size, "PT_LOAD").data;
+    if (after_segments.size() >= fewest_zeros && is_all_zeros(after_segments))
+        throw FormatError("PT_LOAD", end);
 }
 
 }  // namespace
@@ -78,6 +106,9 @@ std::vector<ElfSection> read_elf_sections(const ByteSource& file) {
     if (count == 0)
         return {};
     const Chunk table = file.read(header.word(ehdr.e_shoff, wide), count * shdr.size, "section headers");
+    // Only the first entry is ever blank, and the table is the last thing that a download brings.
+    if (const std::size_t last = (count - 1) * shdr.size; last > 0 && is_all_zeros(table.view().bytes().substr(last)))
+        table.view().fail(last);
     const auto section_at = [&](std::size_t index) {
         const ByteView entry = table.view().slice(index * shdr.size, shdr.size);
         ElfSection section{.type = entry.u32(Shdr::sh_type), .link = entry.u32(shdr.sh_link)};
@@ -112,21 +143,15 @@ void read_elf(const ByteSource& file, Elf& elf, const Progress& progress) {
         return;
 
     const Section dynamic = read_segments(file, header, elf);
-    std::optional<FormatError> section_damage;
-    try {
-        for (const ElfSection& section : read_elf_sections(file))
-            elf.sections.push_back(section);
-    } catch (const FormatError& error) {
-        section_damage = error;
-    }
-    for (const Section& segment : elf.segments) {
-        if (segment.size > 0 && (segment.offset > file.size() || segment.size > file.size() - segment.offset))
-            throw FormatError("PT_LOAD", file.size());
-    }
+    const std::optional<FormatError> section_damage = read_sections(file, elf);
+    if (any_of(elf.segments, [&file](const Section& segment) { return segment.reaches_past(file.size()); }))
+        throw FormatError("PT_LOAD", file.size());
+    if (section_damage)
+        require_no_zero_tail(file, elf);
     if (dynamic.size > 0)
         read_dynamic_segment(file, dynamic, elf, progress);
     if (section_damage)
-        throw FormatError("section headers", section_damage->offset());
+        throw FormatError(*section_damage);
 }
 
 }  // namespace triage

@@ -43,6 +43,10 @@ public:
     void read(const Section& segment) {
         const Chunk entries =
             file_.read(segment.offset, std::min<std::uint64_t>(segment.size, most_dynamic_bytes), ".dynamic");
+        // patchelf moves the segment to the end of the file. A file of debug data lists it without holding it.
+        if (const Section* section = section_named(elf_.sections, ".dynamic");
+            is_all_zeros(entries.data) && (section == nullptr || section->size > 0))
+            entries.view().fail(0);
         const std::size_t word = word_size(elf_.wide);
         std::vector<std::uint64_t> needed_names;
         for (std::size_t at = 0; at + 2 * word <= entries.data.size(); at += 2 * word) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/containers.h"
 #include "core/base/unicode.h"
 #include "core/formats/binary/pe_layout.h"
 
@@ -41,6 +42,7 @@ public:
         }
         if (pe_.end_of_sections > file_.size())
             throw FormatError("sections", file_.size());
+        require_no_zero_tail();
     }
 
 private:
@@ -201,6 +203,20 @@ private:
         constexpr std::size_t flags_size = sizeof pe_.dependent_load_flags;
         if (config != 0 && fetch(config, sizeof(std::uint32_t), part).u32(load_config::Size) >= flags_at + flags_size)
             pe_.dependent_load_flags = fetch(config + flags_at, flags_size, part).u16(0);
+    }
+
+    /// Linkers put the relocations after all else that is loaded. Packers may leave them out of the file.
+    void require_no_zero_tail() const {
+        const std::uint64_t address = address_of(base_relocation_table);
+        const Section* home =
+            find_first(pe_.sections, [address](const Section& section) { return section.address == address; });
+        if (address == 0 || home == nullptr ||
+            directories_[base_relocation_table].size <= relocation_block::header_size ||
+            home->size < relocation_block::header_size)
+            return;
+        if (const Chunk first = file_.read(home->offset, relocation_block::header_size, "base relocations");
+            is_all_zeros(first.data))
+            first.view().fail(0);
     }
 
     /// The offset that a directory of the resource tree holds for an id.

@@ -45,6 +45,7 @@ enum Directory : std::size_t {
     export_table = 0,
     import_table = 1,
     resource_table = 2,
+    base_relocation_table = 5,
     load_config_table = 10,
     delay_import_descriptor = 13,
     clr_runtime_header = 14,
@@ -82,6 +83,11 @@ constexpr std::size_t OrdinalBase = 16, AddressTableEntries = 20, NumberOfNamePo
                       NamePointer = 32, OrdinalTable = 36, size = 40;
 constexpr std::uint64_t rva_size = 4, ordinal_size = 2;
 }  // namespace export_directory
+
+/// "Base Relocation Block". It starts with a page's RVA and its own size, which is never zero.
+namespace relocation_block {
+constexpr std::size_t header_size = 8;
+}
 
 /// "Load Configuration Layout". It grows with each release of Windows, and Size says how much of it a file has.
 namespace load_config {

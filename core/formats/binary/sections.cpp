@@ -5,6 +5,10 @@
 
 namespace triage {
 
+bool is_all_zeros(std::string_view bytes) {
+    return !bytes.empty() && bytes.find_first_not_of('\0') == std::string_view::npos;
+}
+
 const Section* section_named(const std::vector<Section>& sections, std::string_view name) {
     return find_first(sections, [name](const Section& section) { return section.name == name; });
 }
