@@ -147,7 +147,10 @@ GraphBuilder::Search GraphBuilder::search(const std::string& name, const std::ve
             found.rejected = binary;
             found.rejected_path = path;
         }
-        over = over || attempt.outcome == AttemptOutcome::chosen || attempt.outcome == AttemptOutcome::unusable;
+        if (attempt.outcome == AttemptOutcome::chosen || attempt.outcome == AttemptOutcome::unusable) {
+            found.library.damage = binary->damage;
+            over = true;
+        }
     }
     return found;
 }
