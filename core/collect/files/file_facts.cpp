@@ -138,7 +138,7 @@ FileReport FileCollector::describe(const Subject& subject, const LoadPlan& plan,
 void FileCollector::add_gpu_libraries(const Subject& subject, const LoadPlan& plan, const Load& load, bool in_use) {
     const auto add = [&](const std::string& path, const Binary& binary, bool named) {
         const bool unreadable =
-            !binary.packer.empty() ||
+            !binary.packer.empty() || binary.gpu_code_unseen ||
             (binary.damage && !(binary.loadable && !named && binary.damage.part == "section headers"));
         if (binary.gpu_code.groups.empty() && binary.gpu_code.static_runtime.empty() && !unreadable)
             return;

@@ -5,8 +5,8 @@
 #include "core/base/paths.h"
 #include "core/formats/binary/device_code.h"
 #include "core/formats/binary/elf_dynamic.h"
+#include "core/formats/binary/embedded_fatbins.h"
 #include "core/formats/binary/fatbin.h"
-#include "core/formats/binary/fatbin_layout.h"
 #include "core/formats/binary/fingerprints.h"
 #include "core/formats/binary/watched_source.h"
 #include "core/knowledge/libraries.h"
@@ -35,41 +35,6 @@ Content identify_text(const std::string& text) {
     if (opening.starts_with("<!doctype html") || opening.starts_with("<html"))
         return Content::web_page;
     return contains(text, ".version") && looks_like_ptx(text) ? Content::ptx : Content::text;
-}
-
-/// The offsets of modules that a device link made. Their wrappers have version 2 and point at them.
-std::vector<std::uint64_t> linked_modules(const ByteSource& file, const Section* wrappers, const Section& fatbins,
-                                          std::uint64_t image_base) {
-    using namespace fatbin_layout::wrapper;
-    std::vector<std::uint64_t> offsets;
-    if (wrappers == nullptr)
-        return offsets;
-    const Chunk table =
-        file.read_some(wrappers->offset, std::min<std::uint64_t>(wrappers->size, 1 << 20), "fatbin wrappers");
-    for (std::size_t at = 0; at + size <= table.data.size() && offsets.size() < 256; at += alignment) {
-        if (table.view().u32(at + magic) != fatbinc_magic || table.view().u32(at + version) != fatbinc_link_version)
-            continue;
-        // lld leaves the pointer to a relocation; the link's output is then the first module.
-        const std::uint64_t address = table.view().u64(at + data);
-        offsets.push_back(fatbins.offset + (address == 0 ? 0 : address - image_base - fatbins.address));
-    }
-    return offsets;
-}
-
-void scan_sections(const ByteSource& file, const Binary& binary, FatbinScanner& scanner) {
-    const std::vector<Section>& sections = binary.elf ? binary.elf->sections : binary.pe->sections;
-    // PE section names are cut to eight characters.
-    const auto named = [&](std::string_view name) {
-        return section_named(sections, binary.pe ? name.substr(0, 8) : name);
-    };
-    const Section* relocatable = named("__nv_relfatbin");
-    if (const Section* fatbins = named(".nv_fatbin")) {
-        const Section* wrappers = relocatable != nullptr ? named(".nvFatBinSegment") : nullptr;
-        scanner.scan({fatbins->offset, fatbins->size}, ModuleRole::plain,
-                     linked_modules(file, wrappers, *fatbins, binary.pe ? binary.pe->image_base : 0));
-    }
-    if (relocatable != nullptr)
-        scanner.scan({relocatable->offset, relocatable->size}, ModuleRole::relocatable);
 }
 
 void read_single_image(const ByteSource& file, Binary& binary, const Progress& progress) {
@@ -113,6 +78,12 @@ bool Binary::is_checkable() const {
     return content <= Content::ptx;
 }
 
+bool Binary::imports(std::string_view symbol) const {
+    if (elf)
+        return any_of(elf->symbols.imports(), [symbol](const ElfImport& import) { return import.name == symbol; });
+    return pe && any_of(pe->imports, [symbol](const PeImport& import) { return has(import.symbols, symbol); });
+}
+
 bool Binary::exports(const std::string& symbol) const {
     return elf ? elf->symbols.find(symbol).has_value() : pe && pe->find_export(symbol) != nullptr;
 }
@@ -154,7 +125,7 @@ std::shared_ptr<const Binary> read_binary(const ByteSource& source, std::string_
     FatbinScanner scanner(file, binary.gpu_code);
     if (binary.content == Content::elf || binary.content == Content::pe) {
         read_host_binary(file, binary, progress);
-        noting_damage(binary, [&] { scan_sections(file, binary, scanner); });
+        noting_damage(binary, [&] { scan_embedded_fatbins(file, binary, scanner); });
     } else if (binary.content == Content::fatbin) {
         noting_damage(binary, [&] { scanner.scan({0, file.size()}, ModuleRole::plain); });
     } else if (binary.content == Content::cubin || binary.content == Content::ptx) {

@@ -23,6 +23,8 @@ struct Binary {
     Damage damage;
     bool loadable = false;  ///< No damage, or none that a loader would notice.
     GpuCode gpu_code;
+    bool registers_fatbins = false;  ///< It has wrappers, by which it gives its GPU code to the runtime.
+    bool gpu_code_unseen = false;    ///< It shows signs of GPU code that could not be found.
     std::string packer;
     std::string version;  ///< Where the file itself states one.
     bool is_driver_stub = false;
@@ -31,6 +33,7 @@ struct Binary {
     bool is_program() const { return elf ? elf->is_program() : pe && !pe->is_dll; }
     /// A program, a library or GPU code, if only a damaged one; not an object or core file.
     bool is_checkable() const;
+    bool imports(std::string_view symbol) const;
     bool exports(const std::string& symbol) const;
     /// The SONAME, or else the name of the file.
     std::string library_name(std::string_view path) const;

@@ -30,6 +30,8 @@ Section read_segments(const ByteSource& file, const ByteView& header, Elf& elf) 
         const Section segment{.address = entry.word(phdr.p_vaddr, wide),
                               .offset = entry.word(phdr.p_offset, wide),
                               .size = entry.word(phdr.p_filesz, wide)};
+        if (type == pt_load && (entry.u32(phdr.p_flags) & pf_w) != 0)
+            elf.writable_segments.push_back(segment);
         if (type == pt_load)
             elf.segments.push_back(segment);
         else if (type == pt_dynamic)

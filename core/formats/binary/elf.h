@@ -27,6 +27,7 @@ struct Elf {
     std::uint16_t type = 0;
     std::uint16_t machine = 0;
     std::vector<Section> segments;
+    std::vector<Section> writable_segments;
     std::vector<Section> sections;
 
     std::string interpreter;

@@ -9,13 +9,15 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 namespace triage::fatbin_layout {
 
-/// After the magic and a 16-bit version.
+/// It opens with the magic, a 16-bit version and its own size. In every release those are the same eight bytes.
 namespace module_header {
-constexpr std::size_t header_size = 6, entries_size = 8, size = 16;
-}
+constexpr std::string_view usual_start("\x50\xED\x55\xBA\1\0\x10\0", 8);
+constexpr std::size_t header_size = 6, entries_size = 8, size = 16, alignment = 8;
+}  // namespace module_header
 
 /// The payload follows after header_size bytes, which may be more than `size` or as few as `oldest_size`.
 namespace entry_header {
@@ -28,10 +30,10 @@ constexpr std::uint64_t lz4_flag = 0x2000, zstd_flag = 0x8000;
 constexpr std::uint64_t exact_flag = 0x100000, family_flag = 0x200000;
 }  // namespace entry_header
 
-/// __fatBinC_Wrapper_t in a 64-bit file. `data` is the module's address. In the wrapper of a device link's output,
-/// filename_or_fatbins points to the addresses of the link's inputs, which end in a zero.
+/// __fatBinC_Wrapper_t in a 64-bit file. `data` is the module's address. The output of a device link has the
+/// link version; its inputs stay in the file, in the section __nv_relfatbin.
 namespace wrapper {
-constexpr std::size_t magic = 0, version = 4, data = 8, filename_or_fatbins = 16, size = 24, alignment = 8;
+constexpr std::size_t magic = 0, version = 4, data = 8, size = 24, alignment = 8;
 constexpr std::uint32_t fatbinc_magic = 0x466243B1, fatbinc_version = 1, fatbinc_link_version = 2;
 }  // namespace wrapper
 

@@ -2,7 +2,6 @@
 
 #include <functional>
 
-#include "core/base/containers.h"
 #include "core/base/version.h"
 #include "core/formats/binary/elf_layout.h"
 #include "core/knowledge/libraries.h"
@@ -21,13 +20,6 @@ std::string bytes_at(const ByteSource& file, const Elf& elf, std::uint64_t addre
     } catch (const FormatError&) {
         return {};
     }
-}
-
-bool imports(const Binary& binary, std::string_view symbol) {
-    if (binary.elf)
-        return any_of(binary.elf->symbols.imports(),
-                      [symbol](const ElfImport& import) { return import.name == symbol; });
-    return any_of(binary.pe->imports, [symbol](const PeImport& import) { return has(import.symbols, symbol); });
 }
 
 std::string packer_of(const ByteSource& file, const Binary& binary) {
@@ -93,17 +85,16 @@ std::string stated_version(const Pe& pe) {
 }
 
 std::string static_runtime(const ByteSource& file, const Binary& binary) {
-    if (imports(binary, "__cudaRegisterFatBinary"))
+    if (binary.imports("__cudaRegisterFatBinary"))
         return {};
-    const std::vector<Section>& sections = binary.elf ? binary.elf->sections : binary.pe->sections;
-    if (section_named(sections, binary.elf ? ".nvFatBinSegment" : ".nvFatBi") != nullptr &&
-        !binary.gpu_code.toolkit.empty())
+    if (binary.registers_fatbins && !binary.gpu_code.toolkit.empty())
         return binary.gpu_code.toolkit;
 
     // Without GPU code, the runtime shows by the names of its functions, which it keeps for the profiler.
+    const std::vector<Section>& sections = binary.elf ? binary.elf->sections : binary.pe->sections;
     const Section* constants = section_named(sections, binary.elf ? ".rodata" : ".rdata");
-    const bool may_hold_runtime = binary.elf ? imports(binary, "dlopen") && imports(binary, "shm_open")
-                                             : imports(binary, "LoadLibraryExA") || imports(binary, "LoadLibraryExW");
+    const bool may_hold_runtime = binary.elf ? binary.imports("dlopen") && binary.imports("shm_open")
+                                             : binary.imports("LoadLibraryExA") || binary.imports("LoadLibraryExW");
     if (constants == nullptr || constants->size > largest_searched_constants || !may_hold_runtime)
         return {};
     const std::string text = file.read_some(constants->offset, constants->size, "constants").data;
