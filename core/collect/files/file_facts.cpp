@@ -4,6 +4,7 @@
 #include "core/base/parallel.h"
 #include "core/base/paths.h"
 #include "core/collect/files/file_roles.h"
+#include "core/collect/files/unread_facts.h"
 #include "core/collect/machine/installations.h"
 #include "core/collect/python/package_facts.h"
 #include "core/formats/binary/device_code.h"
@@ -81,10 +82,21 @@ void FileCollector::add(const Subject& subject, const LoadPlan& plan) {
             .role = roles[i];
         add_gpu_libraries(subject, plan, loads[i], roles[i] != FileRole::plug_in);
     }
-    for (const std::string& path : subject.unreadable)
-        facts_.unread.push_back({subject.shown(path), UnreadCause::denied});
+    add_unread(subject, plan, loads);
     if (subject.python)
         append(facts_.packages, describe_packages(files_, subject, std::span(facts_.files).subspan(first_file)));
+}
+
+void FileCollector::add_unread(const Subject& subject, const LoadPlan& plan, const std::vector<Load>& loads) {
+    // Without all the loads, it is not known which of the files they tell of.
+    if (progress_.cancelled())
+        return;
+    for (UnreadFile& file : describe_unread(files_, subject, plan, loads)) {
+        const bool awaits_driver =
+            system_.driver_assumed && file.cause == UnreadCause::dangling_link && is_driver_library(file.path);
+        if (!awaits_driver && unread_paths_.insert(file.path).second)
+            facts_.unread.push_back(std::move(file));
+    }
 }
 
 std::string FileCollector::shown(const Subject& subject, const std::string& path) {

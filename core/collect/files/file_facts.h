@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,7 @@ private:
     Load load_with_remedies(const std::string& path, const LoadPlan& plan);
     FileReport describe(const Subject& subject, const LoadPlan& plan, const Load& load, bool keep_searches);
     void add_gpu_libraries(const Subject& subject, const LoadPlan& plan, const Load& load, bool in_use);
+    void add_unread(const Subject& subject, const LoadPlan& plan, const std::vector<Load>& loads);
     std::string shown(const Subject& subject, const std::string& path);
 
     HostFiles& files_;
@@ -36,6 +38,7 @@ private:
     const Progress& progress_;
     Memo<Platform, Strings> likely_folders_;
     std::map<const Binary*, std::size_t> gpu_library_of_;
+    std::set<std::string> unread_paths_;  ///< Subjects may lie inside each other.
     Values host_paths_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/base/containers.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
 
@@ -18,6 +19,17 @@ bool has_gpu_code_name(std::string_view path) {
            paths::has_extension(path, ".ptx");
 }
 
+bool promises_code(std::string_view path) {
+    const std::string_view name = paths::name(path);
+    // macOS keeps a file's attributes in ._NAME, and an image's layer marks a removed one by .wh.NAME.
+    if (name.starts_with('.'))
+        return false;
+    if (!contains(name, ".so.") || name.ends_with(".so"))
+        return has_library_name(name) || has_gpu_code_name(name);
+    return all_of(split(after(name, ".so."), "."),
+                  [](const std::string& part) { return !part.empty() && is_digit(part.front()); });
+}
+
 bool may_be_binary(std::string_view path) {
     static const std::set<std::string, std::less<>> never{
         "py",  "pyc", "pyi", "pyx",   "pxd", "h",     "hpp",  "cuh",   "inl",  "c",     "cc",
@@ -26,6 +38,10 @@ bool may_be_binary(std::string_view path) {
         "o",   "lib", "pdb", "debug", "ko",  "typed", "xml",  "proto", "td",   "inc"};
     const std::string_view name = paths::name(path);
     return !contains(name, ".") || !never.contains(lower(name.substr(name.rfind('.') + 1)));
+}
+
+bool worth_opening(std::string_view path) {
+    return may_be_binary(path) || path.ends_with(".tar.gz");
 }
 
 }  // namespace triage

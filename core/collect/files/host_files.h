@@ -50,6 +50,8 @@ public:
     const LdCache& ld_cache() override;
     const ApiSets& api_sets() override;
 
+    /// Of what a path leads to, with links followed.
+    const os::FileStatus& status(const std::string& path) { return entry(path).status; }
     /// A tidy path by which the host itself opens the same file.
     std::string shown_path(const std::string& path);
     const std::vector<Distribution>& distributions(const std::string& site_packages);

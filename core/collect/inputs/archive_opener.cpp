@@ -1,17 +1,23 @@
 #include "core/base/paths.h"
 #include "core/collect/inputs/folder_scan.h"
+#include "core/collect/inputs/nested_archives.h"
 #include "core/collect/inputs/opener.h"
 #include "core/formats/archive/archive.h"
 
 namespace triage {
 namespace {
 
-bool worth_unpacking(const std::string& path, std::string_view start) {
-    return (may_be_binary(path) &&
-            (start.starts_with(elf_magic) || start.starts_with("MZ") || has_gpu_code_name(path))) ||
-           glob_match_any({"*.dist-info/METADATA", "*.dist-info/RECORD", "*torch/version.py", "info/index.json",
-                           "*.manifest", "*pyvenv.cfg"},
-                          path);
+/// A member that only has the name of code is written too, so that the scan finds what it is instead.
+std::uint64_t bytes_to_unpack(const std::string& path, std::string_view start) {
+    const bool is_code = may_be_binary(path) && (start.starts_with(elf_magic) || start.starts_with("MZ") ||
+                                                 has_gpu_code_name(path) || promises_code(path));
+    if (is_code || glob_match_any({"*.dist-info/METADATA", "*.dist-info/RECORD", "*torch/version.py", "info/index.json",
+                                   "*.manifest", "*pyvenv.cfg"},
+                                  path))
+        return UINT64_MAX;
+    const bool nested =
+        worth_opening(path) && is_nested_archive(path, is_archive(start) ? Content::archive : Content::other);
+    return nested ? bytes_for_a_glance(path, start) : 0;
 }
 
 /// Writes the binaries and metadata alone. Links come last, so nothing is ever written through one.
@@ -25,10 +31,14 @@ void unpack(const std::string& archive, const std::string& shown, const std::str
                 return;
             }
             std::string_view piece = member.read();
-            if (!worth_unpacking(member.path, piece))
+            const std::uint64_t wanted = bytes_to_unpack(member.path, piece);
+            if (wanted == 0)
                 return;
-            for (os::NewFile file(paths::join(folder, member.path)); !piece.empty(); piece = member.read())
+            os::NewFile file(paths::join(folder, member.path));
+            for (std::uint64_t written = 0; !piece.empty() && written < wanted; piece = member.read()) {
                 file.append(piece);
+                written += piece.size();
+            }
         },
         progress);
     for (const auto& [path, target] : links) {

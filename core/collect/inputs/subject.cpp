@@ -18,9 +18,9 @@ Subject open_subject(HostFiles& files, const std::string& typed_path, const Prog
     if (opener == nullptr)
         refuse(sniff);
     Subject subject = opener->open(sniff, progress);
-    if (subject.kind != Subject::Kind::kernel_source && subject.binaries.empty() && !subject.python)
-        throw Failure(subject.unreadable.empty() ? "error.no-binaries" : "error.no-permission",
-                      {{"path", subject.unreadable.empty() ? typed_path : subject.unreadable.front()}});
+    if (subject.kind != Subject::Kind::kernel_source && subject.binaries.empty() && subject.unread.empty() &&
+        !subject.python)
+        throw Failure("error.no-binaries", {{"path", typed_path}});
     return subject;
 }
 

@@ -20,9 +20,9 @@ struct Subject {
     std::string path;
     std::string folder;  ///< Where its binaries lie, unless it is one file.
     Strings binaries;
-    Strings links;         ///< Further names of libraries.
-    Strings unreadable;    ///< Files and folders that could not be looked at.
-    Strings requirements;  ///< Of a conda package.
+    Strings links;                   ///< Further names of libraries.
+    std::vector<UnreadFile> unread;  ///< By host path, and before any metadata is asked.
+    Strings requirements;            ///< Of a conda package.
     std::optional<PythonContext> python;
     std::shared_ptr<os::TemporaryFolder> unpacked;
 

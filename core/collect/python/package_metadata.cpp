@@ -45,7 +45,8 @@ std::vector<Distribution> read_distributions(FileSystem& files, const std::strin
         const std::string_view stem = before(paths::name(folder), ".dist-info");
         Distribution& package = packages.emplace_back(
             Distribution{canonical_package_name(before(stem, "-")), std::string(after(stem, "-"))});
-        const std::string record = files.read_text(folder + "/RECORD");
+        package.record = folder + "/RECORD";
+        const std::string record = files.read_text(package.record);
         for (std::string_view rest = record; !rest.empty(); rest = after(rest, "\n")) {
             if (const std::string_view path = before(before(rest, "\n"), ","); has_library_name(path))
                 package.binaries.push_back(paths::normalise(paths::with_slashes(path)));

@@ -15,6 +15,7 @@ struct Distribution {
     std::string installer;
     Strings binaries;     ///< Relative to site-packages, or to the conda environment.
     Values requirements;  ///< Canonical name to the pinned version, if there is one.
+    std::string record;   ///< The path of pip's list of its files, with the hash and size of each.
 };
 
 bool is_site_packages(FileSystem& files, const std::string& folder);

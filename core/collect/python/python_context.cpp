@@ -94,9 +94,13 @@ bool is_python_program(std::string_view path) {
     return stem.starts_with("python") && stem.find_first_not_of("0123456789.wt", 6) == std::string_view::npos;
 }
 
+bool has_extension_module_name(std::string_view path) {
+    return paths::has_extension(path, ".pyd") || python_of_extension(path) || contains(paths::name(path), ".abi3.");
+}
+
 bool is_extension_module(std::string_view path, const Binary& binary) {
     const std::string module(before(paths::name(path), "."));
-    return paths::has_extension(path, ".pyd") || python_of_extension(path) || contains(paths::name(path), ".abi3.") ||
+    return has_extension_module_name(path) ||
            (binary.elf && (binary.exports("PyInit_" + module) || binary.exports("init" + module)));
 }
 

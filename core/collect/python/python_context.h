@@ -20,6 +20,7 @@ struct PythonContext {
 std::optional<PythonContext> find_python_context(HostFiles& files, const std::string& path);
 
 bool is_python_program(std::string_view path);
+bool has_extension_module_name(std::string_view path);
 bool is_extension_module(std::string_view path, const Binary& binary);
 /// From "x.cpython-311-x86_64-linux-gnu.so" or "x.cp311-win_amd64.pyd".
 Version python_of_extension(std::string_view path);

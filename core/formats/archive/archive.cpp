@@ -44,6 +44,10 @@ std::optional<std::string> confined(std::string_view path) {
     return escapes || tidy == "." || tidy.size() > 2048 ? std::nullopt : std::optional(tidy);
 }
 
+std::uint64_t stated_size(archive_entry* entry) {
+    return static_cast<std::uint64_t>(std::clamp<la_int64_t>(archive_entry_size(entry), 0, INT64_MAX / 2));
+}
+
 class Walk {
 public:
     Walk(const ByteSource& file, const std::string& path, const std::function<void(const ArchiveMember&)>& visit,
@@ -99,8 +103,7 @@ private:
                 fail(reader);
             if (++members_ > most_archive_members)
                 throw Failure("error.archive-too-many", {{"path", path_}, {"limit", grouped(most_archive_members)}});
-            require_room(declared_bytes_ += static_cast<std::uint64_t>(
-                             std::clamp<la_int64_t>(archive_entry_size(entry), 0, INT64_MAX / 2)));
+            require_room(declared_bytes_ += stated_size(entry));
             const std::string name = member_name(archive_entry_pathname_utf8(entry), archive_entry_pathname(entry));
             if (reader == outer_ && holds_package(name))
                 walk_nested();
@@ -147,7 +150,7 @@ private:
         if (const auto inside = confined(target))
             visit_({.path = path, .link_target = *inside});
         else if (target.empty() && archive_entry_filetype(entry) == AE_IFREG)
-            visit_({.path = path, .read = [this, reader, first = true]() mutable {
+            visit_({.path = path, .size = stated_size(entry), .read = [this, reader, first = true]() mutable {
                         return read_piece(reader, std::exchange(first, false));
                     }});
     }

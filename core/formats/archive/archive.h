@@ -13,6 +13,7 @@ namespace triage {
 struct ArchiveMember {
     std::string path;         ///< Relative, and free of "..".
     std::string link_target;  ///< For a link: the member that it leads to, in the same form.
+    std::uint64_t size = 0;   ///< As the archive states it.
     /// The next piece of a file; empty at its end.
     std::function<std::string_view()> read;
 };

@@ -16,14 +16,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-bool is_archive(std::string_view start) {
-    constexpr std::size_t tar_magic_at = 257;
-    const std::initializer_list<std::string_view> magics{
-        "PK\3\4", "PK\5\6", "\x1F\x8B", "\3757zXZ\0"sv, "BZh", "\x28\xB5\x2F\xFD", "!<arch>\ndebian-binary"};
-    return any_of(magics, [start](std::string_view magic) { return start.starts_with(magic); }) ||
-           (start.size() > tar_magic_at && start.substr(tar_magic_at).starts_with("ustar"));
-}
-
 Content identify_text(const std::string& text) {
     if (looks_binary(text))
         return Content::other;
@@ -90,6 +82,14 @@ bool Binary::exports(const std::string& symbol) const {
 
 std::string Binary::library_name(std::string_view path) const {
     return elf && !elf->soname.empty() ? elf->soname : std::string(paths::name(path));
+}
+
+bool is_archive(std::string_view start) {
+    constexpr std::size_t tar_magic_at = 257;
+    const std::initializer_list<std::string_view> magics{
+        "PK\3\4", "PK\5\6", "\x1F\x8B", "\3757zXZ\0"sv, "BZh", "\x28\xB5\x2F\xFD", "!<arch>\ndebian-binary"};
+    return any_of(magics, [start](std::string_view magic) { return start.starts_with(magic); }) ||
+           (start.size() > tar_magic_at && start.substr(tar_magic_at).starts_with("ustar"));
 }
 
 Content identify(const ByteSource& file) {

@@ -39,6 +39,7 @@ struct Binary {
     std::string library_name(std::string_view path) const;
 };
 
+bool is_archive(std::string_view start);
 Content identify(const ByteSource& file);
 
 /// Never throws for what the file holds: damage is part of the result. `name` is the file's own.
