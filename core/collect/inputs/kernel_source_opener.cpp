@@ -1,14 +1,21 @@
 #include "core/base/paths.h"
 #include "core/collect/inputs/opener.h"
+#include "core/collect/machine/opencl_facts.h"
 
 namespace triage {
 namespace {
 
+/// Many NULs make a source look binary.
 bool claims(const Sniff& sniff) {
-    return sniff.content == Content::text && paths::has_extension(sniff.path, ".cl");
+    return !sniff.is_folder && (sniff.content == Content::text || sniff.content == Content::other) &&
+           paths::has_extension(sniff.path, ".cl");
 }
 
 Subject open(const Sniff& sniff, const Progress& /*progress*/) {
+    // Whatever is wrong with the text is said before any driver is started.
+    read_kernel_source(sniff.files.real_path(sniff.path));
+    if (sniff.content != Content::text)
+        refuse(sniff);
     return {.kind = Subject::Kind::kernel_source, .path = sniff.path};
 }
 

@@ -1,5 +1,7 @@
 #include "core/collect/machine/opencl_facts.h"
 
+#include <algorithm>
+
 #include "core/base/containers.h"
 #include "core/base/encoding.h"
 #include "core/base/parallel.h"
@@ -52,6 +54,22 @@ std::vector<Knob> find_knobs(const Strings& lines, const Strings& defines) {
     std::erase_if(knobs, [&used](const Knob& knob) { return knob.value < 2 || !has(used, knob.name); });
     knobs.resize(std::min(knobs.size(), most_defines_tried));
     return knobs;
+}
+
+/// In UTF-16 and UTF-32 most characters have zero bytes, and a NUL is a whole unit of them. The file's unit is the
+/// one of which as many are zero as the decoded text has NULs.
+std::size_t offset_of_first_nul(std::string_view bytes, std::ptrdiff_t nul_count) {
+    for (const std::size_t unit : {1U, 2U, 4U}) {
+        std::size_t first = 0;
+        std::ptrdiff_t count = 0;
+        for (std::size_t at = 0; at + unit <= bytes.size(); at += unit) {
+            if (bytes.substr(at, unit).find_first_not_of('\0') == std::string_view::npos && count++ == 0)
+                first = at;
+        }
+        if (count == nul_count)
+            return first;
+    }
+    return bytes.find('\0');
 }
 
 std::string quoted_option(const std::string& flag, const std::string& value) {
@@ -120,14 +138,23 @@ OpenClFacts survey_opencl(const ProbeRequest& work, const ProbeOptions& options,
     return facts;
 }
 
-KernelSource measure_kernels(const std::string& path, const KernelOptions& options,
-                             const std::function<bool(const std::vector<KernelBuild>&)>& fits,
-                             std::vector<ProbeRun>& runs, const Progress& progress) {
+std::string read_kernel_source(const std::string& path) {
     const auto file = os::open_file(path);
     if (file->size() > largest_source)
         throw Failure("error.too-large", {{"path", path}, {"limit", binary_size(largest_source)}});
-    const Strings lines =
-        split(replace_all(decode_text(file->read_some(0, largest_source, "source").data), "\r\n", "\n"), "\r\n");
+    const std::string bytes = file->read_some(0, largest_source, "source").data;
+    std::string text = decode_text(bytes);
+    // Compilers take the source as a C string, so what follows a NUL would pass without being built.
+    if (const auto count = std::ranges::count(text, '\0'); count > 0)
+        throw Failure("error.nul-in-source",
+                      {{"path", path}, {"offset", std::to_string(offset_of_first_nul(bytes, count))}});
+    return text;
+}
+
+KernelSource measure_kernels(const std::string& path, const KernelOptions& options,
+                             const std::function<bool(const std::vector<KernelBuild>&)>& fits,
+                             std::vector<ProbeRun>& runs, const Progress& progress) {
+    const Strings lines = split(replace_all(read_kernel_source(path), "\r\n", "\n"), "\r\n");
     OpenClFacts facts = survey_opencl(build_request(path, lines, options, {}), options.probe, progress);
     append(runs, std::move(facts.runs));
     KernelSource source{path, facts.builds};

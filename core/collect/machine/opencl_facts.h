@@ -25,6 +25,9 @@ struct KernelOptions {
     ProbeOptions probe;
 };
 
+/// As UTF-8. Throws a Failure for a source that no driver would be given whole.
+std::string read_kernel_source(const std::string& path);
+
 /// Builds an OpenCL source on every device. Where `fits` says no, looks for one #define whose value can be lowered
 /// until it says yes.
 KernelSource measure_kernels(const std::string& path, const KernelOptions& options,
