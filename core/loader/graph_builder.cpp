@@ -1,6 +1,7 @@
 #include "core/loader/graph_builder.h"
 
 #include <algorithm>
+#include <map>
 
 #include "core/base/containers.h"
 #include "core/base/paths.h"
@@ -10,6 +11,8 @@ namespace {
 
 /// Real programs load a few hundred libraries; a damaged file can name any number.
 constexpr std::size_t most_libraries = 20'000;
+/// Where every package carries its own copy of a library, each search would otherwise list them all as shadowed.
+constexpr std::size_t most_indexed_copies = 16;
 
 std::size_t shared_prefix(std::string_view a, std::string_view b) {
     return static_cast<std::size_t>(std::mismatch(a.begin(), a.end(), b.begin(), b.end()).first - a.begin());
@@ -92,15 +95,17 @@ void GraphBuilder::add_indexed(std::vector<Candidate>& places, const LibraryInde
                                int importer, SearchRule rule) const {
     if (index == nullptr)
         return;
-    Strings found;
-    for (auto [entry, end] = index->equal_range(key_of(name)); entry != end; ++entry)
-        found.push_back(entry->second);
-    // The nearest copy is the likeliest to be meant.
-    std::stable_sort(found.begin(), found.end(), [&](const std::string& a, const std::string& b) {
-        return shared_prefix(a, path_of(importer)) > shared_prefix(b, path_of(importer));
-    });
-    for (const std::string& path : found)
-        places.push_back({paths::parent(path), rule, path});
+    // The nearest copy is the likeliest to be meant; of equally near ones, the first.
+    std::multimap<std::size_t, const std::string*, std::greater<>> nearest;
+    for (auto [entry, end] = index->equal_range(key_of(name)); entry != end; ++entry) {
+        const std::size_t nearness = shared_prefix(entry->second, path_of(importer));
+        if (nearest.size() < most_indexed_copies || nearness > nearest.rbegin()->first)
+            nearest.emplace(nearness, &entry->second);
+        if (nearest.size() > most_indexed_copies)
+            nearest.erase(std::prev(nearest.end()));
+    }
+    for (const auto& [nearness, path] : nearest)
+        places.push_back({paths::parent(*path), rule, *path});
 }
 
 int GraphBuilder::request(const std::string& name, int importer, EdgeKind kind) {

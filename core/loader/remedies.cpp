@@ -13,8 +13,8 @@ namespace {
 // Each experiment is a whole load, so a file with very many faults gets them for the first few.
 constexpr std::size_t most_faults_with_experiments = 8;
 constexpr std::size_t most_copies_tried = 4;
-/// Where every package carries its own copy of a library, each fault would otherwise list them all.
-constexpr std::size_t most_copies = 64;
+/// More would tell the user nothing, and many faults would each list the copies of all the others.
+constexpr std::size_t most_copies = 32;
 
 bool share_a_symbol(const LoadFault& a, const LoadFault& b) {
     const std::unordered_set<std::string_view> symbols(b.symbols.begin(), b.symbols.end());

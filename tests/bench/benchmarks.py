@@ -57,17 +57,20 @@ def many_libraries(folder, count):
 def failing_libraries(folder, count, fault, in_environment):
     """Copies of one library, in each of which the digits of a name are changed so that it names nothing."""
     folder.mkdir()
-    compile_c("int gone_00000;", folder / "needed", "-shared", "-Wl,-soname,libgone_00000.so")
-    needs = [] if fault == "a symbol each" else [folder / "needed"]
+    carried = fault == "a symbol of a library that each carries"
+    compile_c("", folder / "needed", "-shared", f"-Wl,-soname,{'libcarried.so' if carried else 'libgone_00000.so'}")
+    needs = [] if fault == "a symbol each" else ["-Wl,--no-as-needed,-rpath,$ORIGIN", folder / "needed"]
     compile_c("extern int gone_00000; int f() { return gone_00000; }", folder / "template", "-shared", "-fPIC", *needs)
-    template = (folder / "template").read_bytes()
+    needed, template = ((folder / name).read_bytes() for name in ("needed", "template"))
     for name in ("needed", "template"):
         (folder / name).unlink()
-    site = folder / "lib" / "python3.12" / "site-packages"
+    site = folder / "lib" / "python3.12" / "site-packages" if in_environment else folder
     for index in range(count):
-        path = site / f"package{index}" / "native.abi3.so" if in_environment else folder / f"lib{index}.so"
+        path = site / f"package{index}" / "native.abi3.so" if in_environment or carried else site / f"lib{index}.so"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(template if fault == "one library" else template.replace(b"gone_00000", b"gone_%05d" % index))
+        if carried:
+            (path.parent / "libcarried.so").write_bytes(needed)
         if in_environment:
             (site / f"package{index}-1.0.dist-info").mkdir()
             (site / f"package{index}-1.0.dist-info" / "RECORD").write_text(f"{path.relative_to(site)},,\n")
@@ -77,7 +80,7 @@ def failing_libraries(folder, count, fault, in_environment):
 def failures(scratch, _):
     """Ten times as many failing files should take about ten times as long, and never more than twenty."""
     for place, in_environment in (("folder", False), ("Python environment", True)):
-        for fault in ("a library each", "one library", "a symbol each"):
+        for fault in ("a library each", "one library", "a symbol each", "a symbol of a library that each carries"):
             folders = (failing_libraries(scratch / f"{place} {fault} {n}", n, fault, in_environment) for n in (60, 600))
             few, many = (measure([*CHECK, folder])[0] for folder in folders)
             print(f"| a {place} whose libraries miss {fault} | 60: {few:.3f} s, 600: {many:.3f} s, "
