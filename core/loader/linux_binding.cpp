@@ -105,14 +105,11 @@ ExportIndex& LinuxLoader::exports_of(const LibraryIndex& index) {
 /// A library that was not seen could hold any symbol that names no other. A driver library that is only loaded at run
 /// time could hold its own alone.
 bool LinuxLoader::may_be_unseen(const ElfImport& import, int object) {
-    const bool lacks_own_need = any_of(needs_of(object), [this](const Edge& edge) {
-        return edge.kind == EdgeKind::needed && binary_of(edge.library) == nullptr;
+    return any_of(load_.libraries, [&](const Library& other) {
+        return other.status != LibraryStatus::found && other.edge <= edge_of(object) &&
+               (other.edge != EdgeKind::inferred || !is_driver_library(other.name) ||
+                symbol_affinity(import.name, other.name) > 0);
     });
-    return lacks_own_need || any_of(load_.libraries, [&](const Library& other) {
-               return other.status != LibraryStatus::found && other.edge <= edge_of(object) &&
-                      (other.edge != EdgeKind::inferred || !is_driver_library(other.name) ||
-                       symbol_affinity(import.name, other.name) > 0);
-           });
 }
 
 void LinuxLoader::add_symbol_fault(const ElfImport& import, int object,
@@ -138,10 +135,13 @@ void LinuxLoader::check_symbols() {
             continue;
         const Strings missing_versions = musl_loader_.empty() ? check_versions(object) : Strings();
         std::map<std::string, std::size_t> by_library;
+        const bool lacks_own_need = any_of(needs_of(object), [this](const Edge& edge) {
+            return edge.kind == EdgeKind::needed && binary_of(edge.library) == nullptr;
+        });
         for (const ElfImport* import : unbound_by_own_needs(object)) {
             files_.throw_if_cancelled();
             const auto provider = import->version != nullptr ? known(import->version->file) : std::nullopt;
-            if (!provider && !elf_.is_program() && is_python_api(import->name))
+            if (!provider && (lacks_own_need || (!elf_.is_program() && is_python_api(import->name))))
                 continue;
             if (provider && (binary_of(*provider) == nullptr || has(missing_versions, import->version->name)))
                 continue;
