@@ -78,7 +78,7 @@ QColor Appearance::tint(Status status) const {
 }
 
 QString word(std::string_view key, const Values& values) {
-    return qt(printable(say(Appearance::get().language(), key, values)));
+    return qt(printable(say_or_name(Appearance::get().language(), key, values)));
 }
 
 QString as_rich_text(const QString& plain) {

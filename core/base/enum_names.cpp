@@ -1,12 +1,42 @@
 #include "core/base/enum_names.h"
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 
 #include "core/base/text.h"
 
 namespace triage {
 
+namespace {
+
+struct ForeignNames {
+    std::mutex mutex;
+    Strings names;
+    std::map<std::string, std::size_t, std::less<>> places;
+};
+
+ForeignNames& foreign_names() {
+    static ForeignNames all;
+    return all;
+}
+
+}  // namespace
+
+std::size_t foreign_index(std::string_view name) {
+    ForeignNames& foreign = foreign_names();
+    const std::lock_guard lock(foreign.mutex);
+    const auto [entry, is_new] = foreign.places.emplace(name, foreign.names.size());
+    if (is_new)
+        foreign.names.emplace_back(name);
+    return first_foreign_index + entry->second;
+}
+
 std::string enumerator_name(std::string_view list, std::size_t index) {
+    if (index >= first_foreign_index) {
+        const std::lock_guard lock(foreign_names().mutex);
+        return foreign_names().names.at(index - first_foreign_index);
+    }
     for (; index > 0; --index) {
         const std::size_t comma = list.find(',');
         if (comma == std::string_view::npos)

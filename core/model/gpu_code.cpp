@@ -15,8 +15,8 @@ std::string sm_name(int sm) {
 std::string Image::name() const {
     static const Strings prefixes{"sm_", "compute_", "lto_", "other_"};
     static const Strings suffixes{"", "a", "f"};
-    return prefixes.at(static_cast<std::size_t>(kind)) + std::to_string(sm) +
-           suffixes.at(static_cast<std::size_t>(reach));
+    return (is_known(kind) ? prefixes.at(static_cast<std::size_t>(kind)) : name_of(kind) + "_") + std::to_string(sm) +
+           (is_known(reach) ? suffixes.at(static_cast<std::size_t>(reach)) : "-" + name_of(reach));
 }
 
 std::string Target::label() const {

@@ -138,7 +138,7 @@ struct WrongType {
     std::string field;
 };
 
-/// Fields that are absent keep their defaults, and unknown ones are passed over.
+/// Fields that are absent keep their defaults, unknown fields are passed over, and unknown names are kept.
 class Reader {
 public:
     explicit Reader(bool for_probe) : for_probe_(for_probe) {}
@@ -154,9 +154,9 @@ public:
     template <class Enum>
     requires std::is_enum_v<Enum>
     void read(const Json& json, Enum& value) const {
-        const auto known = enum_named<Enum>(checked(json, json.is_string()).template get<std::string>());
-        checked(json, known.has_value());
-        value = *known;
+        value = enum_keeping<Enum>(checked(json, json.is_string()).template get<std::string>());
+        // A probe child is this same program, so a strange name from it is damage.
+        checked(json, !for_probe_ || is_known(value));
     }
 
     void read(const Json& json, std::string& text) const {
