@@ -10,6 +10,7 @@
 
 #include "core/base/bytes.h"
 #include "core/base/progress.h"
+#include "core/os/exit_hold.h"
 
 /// Paths are UTF-8 (on Linux, any bytes) with '/' as the separator.
 namespace triage::os {
@@ -30,6 +31,7 @@ struct FolderEntry {
 };
 
 FileStatus status(const std::string& path);
+FileStatus standard_input_status();
 inline bool is_file(const std::string& path) {
     return status(path).kind == FileKind::file;
 }
@@ -88,6 +90,7 @@ public:
     const std::string& path() const { return path_; }
 
 private:
+    ExitHold hold_;
     std::string path_;
 };
 

@@ -86,6 +86,13 @@ FileStatus status(const std::string& path) {
             .privileged = (facts.st_mode & (S_ISUID | S_ISGID)) != 0};
 }
 
+FileStatus standard_input_status() {
+    struct stat facts {};
+    if (::fstat(STDIN_FILENO, &facts) != 0)
+        return {};
+    return {.kind = kind_of(facts.st_mode), .identity = {facts.st_dev, facts.st_ino}};
+}
+
 std::optional<std::string> link_target(const std::string& path) {
     std::array<char, PATH_MAX> target{};
     const ssize_t length = ::readlink(path.c_str(), target.data(), target.size());
@@ -182,6 +189,7 @@ void write_atomically(const std::string& path, std::string_view bytes) {
     if (exists && ::access(path.c_str(), W_OK) != 0)
         fail("error.cannot-write", path);
     const std::string final_path = real_path(path);
+    const ExitHold hold;
     const std::string draft = paths::join(paths::parent(final_path), ".gputriage-" + unique_suffix());
     Descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     if (!file)

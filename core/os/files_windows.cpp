@@ -90,6 +90,15 @@ FileStatus status(const std::string& path) {
             .identity = {facts.dwVolumeSerialNumber, index != 0 ? index : std::hash<std::string>()(lower(path))}};
 }
 
+FileStatus standard_input_status() {
+    HANDLE input = GetStdHandle(STD_INPUT_HANDLE);
+    BY_HANDLE_FILE_INFORMATION facts{};
+    if (GetFileType(input) != FILE_TYPE_DISK || GetFileInformationByHandle(input, &facts) == 0)
+        return {.kind = FileKind::special};
+    return {.kind = FileKind::file,
+            .identity = {facts.dwVolumeSerialNumber, std::uint64_t{facts.nFileIndexHigh} << 32 | facts.nFileIndexLow}};
+}
+
 std::optional<std::string> link_target(const std::string& path) {
     const DWORD attributes = GetFileAttributesW(system_path(path).c_str());
     if (attributes == INVALID_FILE_ATTRIBUTES || (attributes & FILE_ATTRIBUTE_REPARSE_POINT) == 0)
@@ -170,6 +179,7 @@ void write_atomically(const std::string& path, std::string_view bytes) {
         return;
     }
     const std::string final_path = real_path(absolute_path(path));
+    const ExitHold hold;
     const std::string draft = paths::join(paths::parent(final_path), ".gputriage-" + unique_suffix());
     Handle file = open_handle(draft, GENERIC_WRITE, CREATE_NEW);
     if (!file)

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "core/base/progress.h"
+#include "core/os/exit_hold.h"
 
 namespace triage::os {
 

@@ -118,6 +118,7 @@ struct Child {
 }  // namespace
 
 ChildEnd run_child(const ChildOrder& order, const Progress& progress) {
+    const ExitHold hold;
     Child child;
     if (const int error = child.start(order); error != 0)
         return {.kind = ChildEnd::Kind::not_started, .detail = std::generic_category().message(error)};

@@ -108,6 +108,7 @@ LONG WINAPI die_quietly(EXCEPTION_POINTERS* exception) {
 }  // namespace
 
 ChildEnd run_child(const ChildOrder& order, const Progress& progress) {
+    const ExitHold hold;
     Child child;
     if (const DWORD error = child.start(order); error != 0)
         return {.kind = ChildEnd::Kind::not_started, .detail = error_text(error)};
