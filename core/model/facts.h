@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/model/files.h"
+#include "core/model/finding.h"
 #include "core/model/log.h"
 #include "core/model/machine.h"
 
@@ -21,7 +22,14 @@ struct Question {
     ModuleTrial trial = ModuleTrial::not_asked;
 };
 
-/// All that a job has gathered, as plain values and without any judgement.
+/// One row of a comparison. An empty side does not have the thing.
+struct Difference {
+    Message subject;
+    std::string first;
+    std::string second;
+};
+
+/// All that a job has gathered, as plain values.
 struct Facts {
     bool cancelled = false;
     std::vector<Target> targets;
@@ -33,6 +41,7 @@ struct Facts {
     std::vector<KernelSource> kernels;
     Machine machine;
     Log log;
+    std::vector<Difference> differences;
     Question question;
 };
 

@@ -38,6 +38,7 @@ struct Evidence {
 struct Effect {
     Platform system = Platform::unknown;  ///< The only one on which the step exists.
     std::string driver;
+    std::string library;  ///< Installed by itself, outside any package manager of Python.
     std::string package;
     std::string package_version;
     std::string cuda;           ///< The release that the new build is for; a major alone leaves the minor open.

@@ -3,9 +3,15 @@
 #include <string>
 #include <vector>
 
+#include "core/base/enum_names.h"
 #include "core/base/failure.h"
 
 namespace triage {
+
+/// How much an error says about the cause. `decisive` is the cause wherever it stands; of the `specific` ones, the
+/// first is; `general` has several causes; `symptom` usually follows another error; `elsewhere` is a failure, but none
+/// of the GPU set-up; `harmless` is noise.
+TRIAGE_ENUM(Weight, harmless, elsewhere, symptom, general, specific, decisive)
 
 struct LogLine {
     int number = 0;

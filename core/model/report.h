@@ -14,13 +14,6 @@ inline constexpr int report_format = 1;
 TRIAGE_ENUM(ReportKind, inspect, check, explain, conv, diff)
 TRIAGE_ENUM(Status, ok, info, unknown, warning, error)
 
-/// One row of a comparison. An empty side does not have the thing.
-struct Difference {
-    Message subject;
-    std::string first;
-    std::string second;
-};
-
 /// The facts of one job with their diagnosis: what is shown, saved and opened again.
 struct Report : Facts {
     int format = report_format;
@@ -32,7 +25,6 @@ struct Report : Facts {
     Message summary;
     std::vector<Finding> findings;
     std::vector<Check> checks;
-    std::vector<Difference> differences;
 };
 
 }  // namespace triage
