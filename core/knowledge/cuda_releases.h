@@ -19,6 +19,10 @@ struct Architecture {
     bool in_grid = false;
     bool tegra = false;
 
+    /// Branches are five numbers apart.
+    bool dropped_by(const Version& driver) const {
+        return last_driver_branch != 0 && driver.first() >= last_driver_branch + 5;
+    }
     bool built_by(const Version& toolkit) const {
         return toolkit.release() >= first_toolkit && (!last_toolkit || toolkit.release() <= last_toolkit);
     }

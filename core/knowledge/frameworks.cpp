@@ -27,8 +27,10 @@ std::string Framework::gpu_package(int cuda_major) const {
 const std::vector<Framework>& frameworks() {
     static const auto table = [] {
         std::vector<Framework> rows;
-        for (const Strings& row : embedded_table("frameworks", 5))
-            rows.push_back({row[0], row[1], words(row[2]), words(row[3]), words(row[4])});
+        for (const Strings& row : embedded_table("frameworks", 6))
+            rows.push_back({row[0], row[1], words(row[2]), words(row[3]), words(row[4]),
+                            contains(row[5], "meant-for-gpu"), contains(row[5], "bundles-cuda"),
+                            contains(row[5], "linux-only") ? Platform::gnu_linux : Platform::unknown});
         return rows;
     }();
     return table;

@@ -31,6 +31,9 @@ struct Framework {
     Strings gpu_signs;
     Strings gpu_packages;
     Strings loaded_folders;
+    bool meant_for_gpu = false;               ///< Few people choose its CPU build on purpose.
+    bool bundles_cuda = false;                ///< Its wheels bring their own CUDA, whatever toolkit is installed.
+    Platform gpu_system = Platform::unknown;  ///< The only one that its GPU builds exist for.
 
     /// Empty if the table knows none for that CUDA major.
     std::string gpu_package(int cuda_major) const;

@@ -8,20 +8,36 @@
 
 namespace triage {
 
-/// How much an error says about the cause; see tables/log_errors.tsv.
-TRIAGE_ENUM(LogWeight, harmless, elsewhere, symptom, general, specific, decisive)
+/// The tables of resources/logs: a `signature` is a known error, a `fact` a version, GPU or setting, and a `failure`
+/// a general form by which any line shows that something went wrong.
+TRIAGE_ENUM(PatternRole, signature, fact, failure)
 
-struct LogPattern {
-    std::string name;
-    std::string weight;  ///< Empty for a fact.
-    std::string expression;
+/// One way in which a program says something.
+struct LogWording {
+    std::string match;  ///< With its shorthands spelt out.
+    std::string source;
+    std::string example;
+    Values values;  ///< What the example must give.
 };
 
-/// The errors, then the facts, each in the order of its table.
-const std::vector<LogPattern>& log_patterns();
+struct LogPattern {
+    PatternRole role = PatternRole::signature;
+    std::string name;
+    std::string symptom;  ///< Empty if the name is a kind of finding that needs no reasoning.
+    std::string weight;
+    std::string needs;  ///< The fact without which these words are no error.
+    int rank = 0;
+    std::string expression;  ///< All its wordings, as one.
+    std::vector<LogWording> wordings;
+};
 
-LogWeight log_weight(const LogFact& error);
-/// The fact without which these words are no error; empty if there is none.
+/// By role, then by rank. They come without their wordings, which only tests need one by one.
+const std::vector<LogPattern>& log_patterns();
+std::vector<LogPattern> log_patterns_with_wordings();
+
+/// An error keeps its weight and condition as one value: "general if cuda".
+std::string saved_weight(const LogPattern& pattern);
+Weight log_weight(const LogFact& error);
 std::string log_condition(const LogFact& error);
 
 }  // namespace triage
