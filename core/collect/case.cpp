@@ -1,0 +1,68 @@
+#include "core/collect/case.h"
+
+#include "core/base/containers.h"
+#include "core/collect/log/log_setting.h"
+#include "core/collect/log/log_symptoms.h"
+#include "core/collect/machine/probe_symptoms.h"
+
+namespace triage {
+namespace {
+
+void add_machine(Case& c) {
+    const Machine& machine = c.facts.machine;
+    if (machine.platform != Platform::unknown)
+        c.system.platform = machine.platform;
+    c.system.probed = any_of(machine.probes, [](const ProbeRun& run) { return run.name == "CUDA"; });
+    if (!c.system.probed)
+        return;
+    const Sighting probe{Source::probe};
+    c.system.container = {machine.container, probe};
+    c.system.wsl = {machine.wsl, probe};
+    // A log's own command line may have set it for that run alone.
+    if (const auto visible = machine.environment.find("CUDA_VISIBLE_DEVICES"); visible != machine.environment.end())
+        c.system.visible_devices = {visible->second, probe};
+    if (machine.cudnn.library.loaded) {
+        c.program.cudnn = machine.cudnn.library.version;
+        c.program.cudnn_cuda = machine.cudnn.library.cuda;
+    }
+}
+
+void add_files(Case& c) {
+    const std::vector<FileReport>& files = c.facts.files;
+    if (!files.empty() && !files.front().machine.empty())
+        c.system.platform = files.front().platform();
+    for (const FileReport& file : files) {
+        for (const LoadFault& fault : file.faults)
+            c.symptoms.push_back({LoadFailure{fault, &file}, {Source::simulated_load}});
+    }
+}
+
+void add_targets(Case& c) {
+    const Target logged = c.system.targets.empty() ? Target() : c.target();
+    c.system.targets = c.facts.targets.empty() ? std::vector{logged} : c.facts.targets;
+    for (Target& target : c.system.targets) {
+        if (target.driver.empty() && target.cuda.empty()) {
+            target.driver = logged.driver;
+            target.cuda = logged.cuda;
+        }
+        target.platform = c.system.platform;
+    }
+    c.program.package.platform = c.system.platform;
+}
+
+}  // namespace
+
+Case case_of(const Facts& facts) {
+    Case c{facts};
+    if (facts.log.line_count > 0) {
+        add_logged_setting(c);
+        c.symptoms = log_symptoms(facts.log);
+    }
+    add_machine(c);
+    add_files(c);
+    add_targets(c);
+    append(c.symptoms, probe_symptoms(facts));
+    return c;
+}
+
+}  // namespace triage

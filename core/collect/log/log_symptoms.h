@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/knowledge/log_patterns.h"
+#include "core/model/symptom.h"
+
+namespace triage {
+
+/// Each error of a log, and each line that shows a failure which no signature knows.
+std::vector<Symptom> log_symptoms(const Log& log);
+
+/// What a signature's words show, given what they captured. Nothing if its record names no symptom or kind that exists.
+std::optional<Symptom::What> symptom_of(const LogPattern& signature, const Values& values);
+
+}  // namespace triage
