@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/rules/findings.h"
+
+/// The one guard that every fix passes. It reads a fix's commands and its Effect.
+namespace triage {
+
+enum class Objection { none, other_system, already_there, gpu_dropped, cannot_run };
+
+/// What speaks against a fix for one GPU, and for the others in its machine.
+Objection objection_to(const Fix& fix, const Case& c, const Target& target);
+
+/// Takes out the fixes and commands that do not suit the target, and says why where the user would wonder.
+void pass_guard(const Case& c, Finding& finding);
+
+}  // namespace triage
