@@ -99,7 +99,10 @@ const std::map<std::string, std::vector<Wording>, std::less<>>& catalogue() {
 }
 
 std::string say(Language language, std::string_view key, const Values& values) {
-    if (const auto entry = catalogue().find(key); entry != catalogue().end()) {
+    const auto system = values.find("system");
+    const auto own =
+        system != values.end() ? catalogue().find(std::string(key) + "@" + system->second) : catalogue().end();
+    if (const auto entry = own != catalogue().end() ? own : catalogue().find(key); entry != catalogue().end()) {
         for (const Wording& wording : entry->second) {
             if (auto text =
                     fill_in(language, language == Language::chinese ? wording.chinese : wording.english, values))
@@ -112,6 +115,10 @@ std::string say(Language language, std::string_view key, const Values& values) {
                      std::string(before(key, "/")) + "." + std::string(paths::name(after(reason_and_part, "."))),
                      values)
                : "";
+}
+
+std::string say_or_name(Language language, std::string_view key, const Values& values) {
+    return catalogue().contains(key) ? say(language, key, values) : std::string(after(key, "."));
 }
 
 void localise(Report& report, Language language) {

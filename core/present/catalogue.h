@@ -27,8 +27,12 @@ const std::map<std::string, std::vector<Wording>, std::less<>>& catalogue();
 
 /// The first wording whose parameters all have values. "id/reason.part" falls back to "id.part". Empty if there is
 /// none.
+/// "key@windows" comes before "key" where the value `system` says so.
 /// `{name@table}` stands for the sentence "table.<value of name>".
 std::string say(Language language, std::string_view key, const Values& values = {});
+
+/// The same, but a key that the catalogue lacks is shown as the name in it: a later release's "result.emulated".
+std::string say_or_name(Language language, std::string_view key, const Values& values = {});
 
 /// Fills in the text of every finding and message. Text whose key is no longer known stays as it was saved.
 void localise(Report& report, Language language);

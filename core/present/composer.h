@@ -14,7 +14,7 @@ struct Composer {
     Language language;
 
     std::string words(std::string_view key, const Values& values = {}) const {
-        return printable(say(language, key, values));
+        return printable(say_or_name(language, key, values));
     }
 
     static Span plain(std::string_view text) { return {printable(text)}; }

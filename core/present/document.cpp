@@ -14,13 +14,13 @@ std::string_view status_shape(Status status) {
 
 Status status_of(Severity severity) {
     constexpr std::array statuses{Status::error, Status::warning, Status::info};
-    return statuses.at(static_cast<std::size_t>(severity));
+    return is_known(severity) ? statuses.at(static_cast<std::size_t>(severity)) : Status::unknown;
 }
 
 Status status_of(Result result) {
     constexpr std::array statuses{Status::info,    Status::ok,    Status::info, Status::unknown,
                                   Status::warning, Status::error, Status::error};
-    return statuses.at(static_cast<std::size_t>(result));
+    return is_known(result) ? statuses.at(static_cast<std::size_t>(result)) : Status::unknown;
 }
 
 std::string plain_text(const Line& line) {
@@ -49,7 +49,7 @@ Document make_document(const Report& report, Language language) {
     names.resize(std::min<std::size_t>(names.size(), 4));
     Document document{.language = language,
                       .title = c.words("title." + name_of(report.kind), {{"subjects", join(names, ", ")}}),
-                      .status = report.status,
+                      .status = is_known(report.status) ? report.status : Status::unknown,
                       .status_word = c.words("status." + name_of(report.status)),
                       .summary = printable(report.summary.text),
                       .footer = c.words("label.footer", {{"version", report.version}, {"time", report.created}})};

@@ -15,7 +15,8 @@ void add_fix(const Composer& c, Blocks& blocks, const Fix& fix, const char* labe
     for (const Command& command : fix.commands) {
         const Values shells{{"sh", "sh"}, {"cmd", "cmd"}, {"powershell", "PowerShell"}};
         blocks.push_back({.kind = Block::Kind::command,
-                          .label = value_of(shells, name_of(command.shell)),
+                          .label = is_known(command.shell) ? value_of(shells, name_of(command.shell))
+                                                           : printable(name_of(command.shell)),
                           .line = {c.code(command.text)}});
     }
     if (fix.side_effect)
@@ -57,12 +58,13 @@ Block consequences_of(const Composer& c, const Finding& finding) {
 }
 
 Block card_of(const Composer& c, const Finding& finding, std::size_t number) {
-    const Status status = status_of(finding.severity);
+    const Status status = finding.undecided ? Status::unknown : status_of(finding.severity);
+    const std::string word = is_known(finding.severity) ? name_of(status) : name_of(finding.severity);
     Block card{.kind = Block::Kind::card,
-               .line = {c.badge(status, c.words("status." + name_of(status))), c.plain("  ")},
+               .line = {c.badge(status, c.words("status." + word)), c.plain("  ")},
                .anchor = "finding-" + std::to_string(number),
                .status = status,
-               .detail = finding.severity == Severity::info && number > 1};
+               .detail = status == Status::info && number > 1};
     append(card.line, title_of(c, finding));
     Blocks& body = card.children;
     if (!finding.cause.empty())
@@ -109,7 +111,8 @@ Blocks checks_chapter(const Composer& c) {
                                                     {CheckState::failed, Status::error},
                                                     {CheckState::skipped, Status::unknown},
                                                     {CheckState::crashed, Status::warning}};
-        Line line{c.badge(statuses.at(check.state), c.words("state." + name_of(check.state))),
+        Line line{c.badge(is_known(check.state) ? statuses.at(check.state) : Status::unknown,
+                          c.words("state." + name_of(check.state))),
                   c.plain("  " + check.subject.text)};
         if (check.reason)
             line.push_back(c.faint(" — " + check.reason.text));
@@ -147,7 +150,7 @@ Blocks log_chapter(const Composer& c) {
         if (any_of(log.errors, on_line))
             block.status = c.report.status == Status::error ? Status::error : Status::info;
         else if (!back.empty())
-            block.status = Status::info;
+            block.status = any_of(log.failures, on_line) ? Status::unknown : Status::info;
         append(block.line, back);
         lines.push_back(std::move(block));
     }

@@ -14,7 +14,8 @@ Span outcome_badge(const Composer& c, Outcome outcome, int code, Status refusal_
                                              {Outcome::passed, Status::ok},
                                              {Outcome::refused, refusal_status},
                                              {Outcome::wrong, Status::error}};
-    return c.badge(statuses.at(outcome), c.words("outcome." + name_of(outcome), {{"code", std::to_string(code)}}));
+    return c.badge(is_known(outcome) ? statuses.at(outcome) : Status::unknown,
+                   c.words("outcome." + name_of(outcome), {{"code", std::to_string(code)}}));
 }
 
 /// Labelled lines, without those that have nothing to say.
@@ -62,7 +63,7 @@ Block device_card(const Composer& c, const Device& device) {
         facts.blocks.push_back(
             c.paragraph({outcome_badge(c, device.kernel.outcome, device.kernel.code)}, c.words("fact.kernel")));
     Line title{c.strong(device.name),
-               c.faint("  " + std::string(cuda ? "CUDA " : "OpenCL ") + std::to_string(device.index))};
+               c.faint("  " + c.words("api." + name_of(device.api)) + " " + std::to_string(device.index))};
     append(title, c.backlink([&device](const Evidence& evidence) { return evidence.device == device.name; }));
     return {.kind = Block::Kind::card, .line = std::move(title), .children = std::move(facts.blocks)};
 }
@@ -143,7 +144,7 @@ Block convolution_table(const Composer& c) {
         slowest = std::max(slowest, trial.milliseconds);
         passed += trial.outcome == Outcome::passed ? 1 : 0;
     }
-    const bool asked = c.report.kind == ReportKind::conv;
+    const bool asked = !c.report.machine.inspected;
     Block table = c.table({"convolution", "algorithm", "outcome", "workspace", "time"});
     for (const ConvolutionTrial& trial : trials) {
         Line time;

@@ -27,7 +27,7 @@ void mark_gpu_code(NodeState& node, const Report& report, const std::string& pat
         find_first(report.gpu_libraries, [&path](const GpuLibrary& candidate) { return candidate.path == path; });
     for (const Verdict& verdict :
          library != nullptr && !library->optional ? library->verdicts : std::vector<Verdict>()) {
-        if (verdict.result >= Result::partial)
+        if (is_known(verdict.result) && verdict.result >= Result::partial)
             mark(node, verdict.result == Result::partial ? Status::warning : Status::error, "no-gpu-code");
     }
 }
@@ -45,6 +45,8 @@ TreeState::TreeState(const Report& report, const FileReport& file)
         by_name.emplace(library.name, i + 1);
         if (library.status == LibraryStatus::assumed)
             mark(nodes_[i + 1], Status::unknown, "by-" + name_of(library.supplier));
+        if (!is_known(library.status))
+            mark(nodes_[i + 1], Status::unknown, name_of(library.status));
         if (library.path)
             by_path.emplace(*library.path, i + 1);
         if (library.path && gpu_trouble)

@@ -1,6 +1,7 @@
+#include "core/rules/comparison.h"
+
 #include "core/base/containers.h"
 #include "core/base/paths.h"
-#include "core/rules/rules.h"
 
 namespace triage {
 namespace {

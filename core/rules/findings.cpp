@@ -1,54 +1,26 @@
 #include "core/rules/findings.h"
 
 #include "core/base/containers.h"
-#include "core/base/embedded.h"
+#include "core/base/unicode.h"
 
 namespace triage {
-namespace {
 
-std::string quoted_for(Shell shell, const std::string& value) {
-    if (shell == Shell::sh)
-        return quote_sh(value);
-    return shell == Shell::powershell ? quote_powershell(value) : value;
-}
-
-/// Nothing if a value is missing, or cannot be made safe for the shell.
-std::optional<Command> fill_in(const Strings& row, const Values& values) {
-    Command command{enum_named<Shell>(row[2]).value_or(Shell::any)};
-    std::string_view rest = row[3];
-    for (; contains(rest, "{"); rest = after(rest, "}")) {
-        // No command can name a member of an archive, so the archive stands for it.
-        const std::string value(before(value_of(values, before(after(rest, "{"), "}")), "!/"));
-        if (value.empty() || value.starts_with('-') ||
-            (command.shell != Shell::sh && command.shell != Shell::powershell && quote_sh(value) != value))
-            return std::nullopt;
-        command.text += std::string(before(rest, "{")) + quoted_for(command.shell, value);
-    }
-    command.text += rest;
-    return command;
-}
-
-std::vector<Command> standard_commands(const Finding& finding, std::string_view purpose, Platform platform) {
-    static const auto table = embedded_table("commands", 4);
-    std::vector<Command> commands;
-    for (const std::string& kind : {kind_of(finding), finding.id}) {
-        for (const Strings& row : commands.empty() ? table : std::vector<Strings>()) {
-            const auto command =
-                row[1] == purpose && has(words(row[0]), kind) ? fill_in(row, finding.values) : std::nullopt;
-            if (command &&
-                (command->shell == Shell::any || (command->shell == Shell::sh) == (platform != Platform::windows)))
-                commands.push_back(*command);
-        }
-    }
-    return commands;
-}
-
-}  // namespace
-
-Finding make_finding(std::string_view kind, Severity severity, Confidence confidence, Values values) {
+Finding make_finding(FindingKind kind, Severity severity, Confidence confidence, Values values) {
     std::erase_if(values, [](const auto& value) { return value.second.empty(); });
     Finding finding{.severity = severity, .confidence = confidence, .values = std::move(values)};
     set_kind(finding, kind);
+    return finding;
+}
+
+Finding finding_from(const Case& c, const Symptom& symptom, FindingKind kind) {
+    Finding finding = make_finding(kind, Severity::error, Confidence::derived, symptom.values);
+    finding.count = symptom.count;
+    if (symptom.seen.source == Source::probe)
+        finding.confidence = Confidence::measured;
+    if (symptom.weight == Weight::symptom)
+        finding.confidence = Confidence::suspected;
+    if (symptom.seen.source == Source::log)
+        quote(finding, c.facts.log, symptom.seen.line, symptom.seen.column);
     return finding;
 }
 
@@ -57,10 +29,15 @@ std::string kind_of(const Finding& finding) {
     return reason.empty() ? finding.id : finding.id + "/" + reason;
 }
 
-void set_kind(Finding& finding, std::string_view kind) {
-    finding.id = before(kind, "/");
+void set_kind(Finding& finding, FindingKind kind) {
+    finding.id = kind.id();
     finding.values.erase("reason");
-    add_values(finding, {{"reason", std::string(after(kind, "/"))}});
+    add_values(finding, {{"reason", std::string(kind.reason())}});
+}
+
+void suspect(Finding& finding, FindingKind kind) {
+    set_kind(finding, kind);
+    finding.confidence = Confidence::suspected;
 }
 
 void add_values(Finding& finding, const Values& values) {
@@ -68,6 +45,23 @@ void add_values(Finding& finding, const Values& values) {
         if (!value.empty())
             finding.values.emplace(name, value);
     }
+}
+
+void quote(Finding& finding, const Log& log, int line, int column) {
+    constexpr std::size_t longest = 240;
+    constexpr int lead = 40;
+    if (any_of(finding.evidence, [line](const Evidence& evidence) { return evidence.line == line; }))
+        return;
+    const LogLine* found =
+        find_first(log.excerpt, [line](const LogLine& candidate) { return candidate.number == line; });
+    std::string_view text = found != nullptr ? trim(found->text) : "";
+    const std::size_t skipped = text.size() > longest && column > 2 * lead
+                                    ? utf8_prefix(text, static_cast<std::size_t>(column - lead)).size()
+                                    : 0;
+    text.remove_prefix(skipped);
+    const std::string shown =
+        (skipped > 0 ? "…" : "") + std::string(utf8_prefix(text, longest)) + (text.size() > longest ? "…" : "");
+    finding.evidence.push_back({{"evidence.log-line", {{"line", std::to_string(line)}, {"text", shown}}}, line});
 }
 
 Values target_values(const Target& target) {
@@ -82,17 +76,6 @@ std::string shortlist(const Strings& items, std::size_t most) {
         return join(items, ", ");
     return join({items.begin(), items.begin() + static_cast<std::ptrdiff_t>(most)}, ", ") + ", … (+" +
            std::to_string(items.size() - most) + ")";
-}
-
-void add_standard_advice(Findings& findings, Platform platform) {
-    for (Finding& finding : findings) {
-        if (finding.fixes.empty())
-            finding.fixes.push_back({{kind_of(finding) + ".fix"},
-                                     standard_commands(finding, "fix", platform),
-                                     {kind_of(finding) + ".side-effect"}});
-        if (!finding.verify.action && finding.severity != Severity::info)
-            finding.verify = {{kind_of(finding) + ".verify"}, standard_commands(finding, "verify", platform)};
-    }
 }
 
 }  // namespace triage

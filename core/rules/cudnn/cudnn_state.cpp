@@ -1,109 +1,119 @@
 #include "core/base/containers.h"
-#include "core/base/paths.h"
+#include "core/knowledge/cuda_releases.h"
 #include "core/rules/advice/advice.h"
+#include "core/rules/gpu_code/refusals.h"
 #include "core/rules/rules.h"
 
 namespace triage {
 namespace {
 
-Finding about(std::string_view kind, Severity severity, const Report& report, Values values = {}) {
-    const DriverLibrary& library = report.machine.cudnn.library;
-    Finding finding = make_finding(kind, severity, Confidence::measured, std::move(values));
-    add_values(finding, {{"cudnn", library.version}, {"path", library.path}, {"cuda", library.cuda}});
-    if (!report.targets.empty())
-        add_values(finding, target_values(report.targets.front()));
-    return finding;
-}
-
-std::optional<Finding> mixed_parts(const Report& report) {
-    const Cudnn& cudnn = report.machine.cudnn;
-    const auto exact = [](const CudnnPart& part) { return Version(part.version).count() >= 3; };
-    const CudnnPart* first = find_first(cudnn.parts, exact);
-    const CudnnPart* other = find_first(cudnn.parts, [&](const CudnnPart& part) {
-        return exact(part) && Version(part.version) != Version(first->version);
-    });
-    if (other == nullptr && !contains(cudnn.start.log, "VERSION_MISMATCH") && cudnn.start.code != 1002)
-        return std::nullopt;
-    Finding finding = about("cudnn.version-mismatch/parts", Severity::error, report,
-                            other == nullptr ? Values()
-                                             : Values{{"library", std::string(paths::name(other->path))},
-                                                      {"path", other->path},
-                                                      {"library_version", other->version},
-                                                      {"detail", first->version}});
-    for (const CudnnPart& part : cudnn.parts)
-        finding.evidence.push_back({{"evidence.part", {{"copy", part.path}, {"copy_version", part.version}}}});
-    return finding;
-}
-
-/// Only a cuDNN that the user named, or asked to run, is known to be in use.
-Finding does_not_start(const Report& report, const std::string& status, Severity severity) {
-    const Target target = report.targets.empty() ? Target() : report.targets.front();
-    const Version built(report.machine.cudnn.library.cuda);
-    Finding finding = about("cudnn.failed", severity, report, {{"status", status}});
-    if (!target.cuda.empty() && built.first() > Version(target.cuda).first()) {
+/// cuDNN and cuBLAS report a full GPU, or a GPU or driver that they do not suit, as a failure of their own.
+void explain_failure(const Case& c, Finding& finding) {
+    const Target& target = c.target();
+    const Architecture* gpu = architecture(target.sm);
+    const bool dropped_gpu = target.sm != 0 && target.sm < 75 && Version(c.program.cudnn) >= Version(9, 11);
+    if (!target.cuda.empty() && Version(c.program.cudnn_cuda).first() > Version(target.cuda).first()) {
         set_kind(finding, "cuda.driver-too-old/cudnn");
         finding.fixes.push_back(other_release_fix(target, "libcudnn.so"));
-    } else if (contains(status, "ARCH_MISMATCH") ||
-               (target.sm != 0 && target.sm < 75 && Version(report.machine.cudnn.library.version) >= Version(9, 11))) {
-        set_kind(finding, "cuda.no-kernel-image");
-        add_values(finding, {{"library", "cuDNN " + report.machine.cudnn.library.version}});
-        finding.fixes.push_back(other_release_fix(target, "libcudnn.so"));
+    } else if (dropped_gpu || contains(value_of(finding.values, "status"), "ARCH_MISMATCH")) {
+        add_values(finding, {{"library", "cuDNN " + c.program.cudnn}});
+        explain_refusal(c, finding, {.library = "libcudnn.so"}, target);
+    } else if (gpu != nullptr && c.program.cuda && c.program.cuda.first() < gpu->first_toolkit.first()) {
+        explain_unseen_refusal(c, finding, {}, target);
     }
-    return finding;
 }
 
-Finding refusal(const Report& report) {
-    const std::vector<ConvolutionTrial>& trials = report.machine.cudnn.trials;
-    const ConvolutionTrial& own = trials.front();
-    if (own.step.starts_with("cuMemAlloc") || contains(own.status, "ALLOC"))
-        return about("cuda.out-of-memory", Severity::error, report);
-    const ConvolutionTrial* works =
-        find_first(trials, [](const ConvolutionTrial& trial) { return trial.outcome == Outcome::passed; });
-    if (works == nullptr)
-        return does_not_start(report, own.status, Severity::error);
+/// The probe has tried the refused convolution again with one change at a time.
+void blame_setting(Finding& finding, const std::vector<ConvolutionTrial>& trials, const ConvolutionTrial& works) {
     const bool other_activation_fuses = any_of(trials, [](const ConvolutionTrial& trial) {
         return trial.change == "activation" && trial.outcome == Outcome::passed;
     });
-    const std::string blamed = works->change == "fusion" && other_activation_fuses ? "activation" : works->change;
-    Finding finding = about(
-        "cudnn.not-supported/" + std::string(blamed == "activation" ? blamed : "setting"), Severity::error, report,
-        {{"blamed", blamed}, {"activation", own.setup.activation}, {"status", own.status}, {"step", own.step}});
+    const std::string blamed = works.change == "fusion" && other_activation_fuses ? "activation" : works.change;
+    set_kind(finding, "cudnn.not-supported/setting");
+    if (blamed == "activation")
+        set_kind(finding, "cudnn.not-supported/activation");
+    add_values(finding, {{"blamed", blamed}});
     for (const ConvolutionTrial& trial : trials) {
-        if (trial.outcome == Outcome::passed && (trial.change != "everything" || &trial == works))
+        if (trial.outcome == Outcome::passed && (trial.change != "everything" || &trial == &works))
             finding.evidence.push_back({{"evidence.variation-works", {{"change", trial.change}}}});
     }
-    finding.remarks.push_back({"remark.install-healthy"});
-    finding.fixes.push_back({{"fix.convolution", {{"change", works->change}}}});
+    finding.remarks.push_back({"remark.other-convolutions-ran"});
+    // The standard fix for an activation is to run it unfused.
+    if (blamed != "activation" || works.change != "fusion")
+        finding.fixes.push_back({{"fix.convolution", {{"change", works.change}}}});
+}
+
+void explain_refused_call(const Case& c, Finding& finding) {
+    const std::vector<ConvolutionTrial>& trials = c.facts.machine.cudnn.trials;
+    add_values(finding, {{"cudnn", c.program.cudnn}});
+    if (const auto* works = find_first(trials, [](const auto& trial) { return trial.outcome == Outcome::passed; })) {
+        blame_setting(finding, trials, *works);
+    } else if (c.program.fused_convolution) {
+        suspect(finding, "cudnn.not-supported/activation");
+        add_values(finding, {{"activation", c.program.activation}});
+    } else if (c.program.batch_norm) {
+        suspect(finding, "cudnn.not-supported/batch-norm");
+    }
+}
+
+Finding finding_for(const Case& c, const Symptom& symptom, LibrarySign sign) {
+    Finding finding = finding_from(c, symptom, "cudnn.failed");
+    add_values(finding, target_values(c.target()));
+    if (sign == LibrarySign::mixed_cudnn) {
+        set_kind(finding, "cudnn.version-mismatch/parts");
+        for (const CudnnPart& part : c.facts.machine.cudnn.parts)
+            finding.evidence.push_back({{"evidence.part", {{"copy", part.path}, {"copy_version", part.version}}}});
+    } else if (sign == LibrarySign::cudnn_refusal) {
+        set_kind(finding, "cudnn.not-supported");
+        explain_refused_call(c, finding);
+    } else {
+        if (sign == LibrarySign::library_start_failure)
+            set_kind(finding, "cuda.out-of-memory/hidden");
+        explain_failure(c, finding);
+        // A cuDNN that an inspection merely finds is not known to be in use.
+        if (c.facts.machine.inspected)
+            finding.severity = Severity::warning;
+    }
     return finding;
+}
+
+Finding about_probed_copy(const Case& c, FindingKind kind, const Values& values) {
+    const DriverLibrary& library = c.facts.machine.cudnn.library;
+    Finding finding = make_finding(kind, Severity::error, Confidence::measured, values);
+    add_values(finding, {{"cudnn", library.version}, {"path", library.path}, {"cuda", library.cuda}});
+    add_values(finding, target_values(c.target()));
+    return finding;
+}
+
+std::string_view why_unchecked(const Facts& facts) {
+    const Cudnn& cudnn = facts.machine.cudnn;
+    if (!cudnn.library.tried)
+        return "skipped.quick";
+    if (!cudnn.library.loaded)
+        return facts.machine.cudnn_copies.empty() ? "skipped.none-installed" : "skipped.cudnn-off-path";
+    if (any_of(cudnn.trials, [](const ConvolutionTrial& trial) { return trial.outcome == Outcome::passed; }))
+        return {};
+    return facts.targets.empty() ? "skipped.no-cuda-device" : "skipped.not-reached";
 }
 
 }  // namespace
 
-Findings cudnn_state(const Report& report) {
-    const Cudnn& cudnn = report.machine.cudnn;
-    const bool asked = report.kind == ReportKind::conv;
-    const Severity severity = asked ? Severity::error : Severity::warning;
-    if (!cudnn.library.loaded)
-        return asked && cudnn.library.tried
-                   ? Findings{about("loader.library-missing/cudnn", severity, report,
-                                    {{"library", "cuDNN"}, {"detail", cudnn.library.load_error}})}
-                   : Findings();
-    if (const auto mixed = mixed_parts(report))
-        return {*mixed};
-    if (cudnn.start.outcome == Outcome::refused)
-        return {does_not_start(report, cudnn.start.log, severity)};
-    if (const ConvolutionTrial* wrong =
-            find_first(cudnn.trials, [](const ConvolutionTrial& trial) { return trial.outcome == Outcome::wrong; }))
-        return {about("probe.wrong-result/cudnn", Severity::error, report,
-                      {{"type", wrong->setup.type}, {"algorithm", std::to_string(wrong->algorithm)}})};
-    if (cudnn.trials.empty() || cudnn.trials.front().outcome != Outcome::refused)
-        return {};
-    if (asked)
-        return {refusal(report)};
-    // Every healthy install refuses some algorithms and activations, but none refuses all.
-    const bool some_pass =
-        any_of(cudnn.trials, [](const ConvolutionTrial& trial) { return trial.outcome == Outcome::passed; });
-    return some_pass ? Findings() : Findings{does_not_start(report, cudnn.trials.front().status, severity)};
+Ruling cudnn_state(const Case& c) {
+    const Machine& machine = c.facts.machine;
+    const Cudnn& cudnn = machine.cudnn;
+    Ruling ruling;
+    for (const auto& [symptom, failure] : c.symptoms_of<LibraryFailure>())
+        ruling.add(finding_for(c, symptom, failure.sign), &symptom);
+    if (cudnn.library.tried && !cudnn.library.loaded && !machine.inspected)
+        ruling.add(about_probed_copy(c, "loader.library-missing/cudnn",
+                                     {{"library", "cuDNN"}, {"detail", cudnn.library.load_error}}));
+    const auto* wrong = find_first(cudnn.trials, [](const auto& trial) { return trial.outcome == Outcome::wrong; });
+    if (wrong != nullptr && !ruling.found_fault())
+        ruling.add(about_probed_copy(c, "probe.wrong-result/cudnn",
+                                     {{"type", wrong->setup.type}, {"algorithm", std::to_string(wrong->algorithm)}}));
+    if (machine.inspected || any_of(machine.probes, [](const ProbeRun& run) { return run.name == "cuDNN"; }))
+        ruling.report(CheckKey::cudnn, ruling.found_fault(), why_unchecked(c.facts));
+    return ruling;
 }
 
 }  // namespace triage

@@ -11,42 +11,36 @@ constexpr int out_of_memory = 2;
 constexpr int device_busy = 46;
 constexpr int jit_library_missing = 221;
 
-Finding about(std::string_view kind, Severity severity, const Device& device, const Trial& trial) {
-    Finding finding =
-        make_finding(kind, severity, Confidence::measured,
-                     {{"gpu", device.name},
-                      {"gpu_cc", device.sm != 0 ? capability_text(device.sm) : ""},
-                      {"step", trial.step},
-                      {"image", trial.name},
-                      {"code", trial.outcome == Outcome::refused ? error_text(name_of(device.api), trial.code) : ""}});
+Finding about(FindingKind kind, Severity severity, const Device& device, const Values& values) {
+    Finding finding = make_finding(kind, severity, Confidence::measured, values);
+    add_values(finding, {{"gpu", device.name}, {"gpu_cc", device.sm != 0 ? capability_text(device.sm) : ""}});
     finding.evidence.push_back(
-        {.message = {trial.outcome == Outcome::refused ? "evidence.call-failed" : "evidence.wrong-output"},
+        {.message = {finding.values.contains("code") ? "evidence.call-failed" : "evidence.wrong-output"},
          .device = device.name});
     return finding;
 }
 
-Finding failed_kernel(const Device& device, const Machine& machine) {
-    const Trial& trial = device.kernel;
-    if (trial.outcome == Outcome::wrong)
-        return about("probe.wrong-result", Severity::error, device, trial);
-    if (device.api == Api::opencl)
-        return about(trial.step == "clBuildProgram" ? "opencl.build-failed/trial" : "probe.trial-failed",
-                     Severity::error, device, trial);
-    switch (trial.code) {
+Finding failed_call(const Case& c, const CallFailure& call) {
+    const Device& device = *call.device;
+    const Values values{
+        {"step", call.step}, {"image", device.kernel.name}, {"code", error_text(name_of(device.api), call.code)}};
+    if (device.api == Api::opencl && call.step == "clBuildProgram")
+        return about("opencl.build-failed/trial", Severity::error, device, values);
+    switch (device.api == Api::cuda ? call.code : 0) {
         case out_of_memory:
-            return about("cuda.out-of-memory/full", Severity::warning, device, trial);
+            return about("cuda.out-of-memory/full", Severity::warning, device, values);
         case device_busy:
-            return about("cuda.no-device/busy", Severity::warning, device, trial);
+            return about("cuda.no-device/busy", Severity::warning, device, values);
         case jit_library_missing:
-            return about("cuda.no-driver/jit-library", Severity::error, device, trial);
+            return about("cuda.no-driver/jit-library", Severity::error, device, values);
         case load_code::jit_disabled: {
-            Finding finding = about("cuda.no-kernel-image/jit-disabled", Severity::warning, device, trial);
+            Finding finding = about("cuda.no-kernel-image/jit-disabled", Severity::warning, device, values);
             add_values(finding, {{"variable", "CUDA_DISABLE_PTX_JIT"}});
-            finding.fixes = {{{"fix.unset"}, unset_variable(machine.platform, "CUDA_DISABLE_PTX_JIT")}};
+            finding.fixes = {unset_fix(c.system.platform, "CUDA_DISABLE_PTX_JIT")};
             return finding;
         }
         default:
-            return about("probe.trial-failed", Severity::error, device, trial);
+            return about("probe.trial-failed", Severity::error, device, values);
     }
 }
 
@@ -57,31 +51,57 @@ bool is_surprise(const Trial& cell, const Machine& machine) {
            (cell.outcome == Outcome::refused && cell.expected == 0 && !newer_than_driver);
 }
 
+std::optional<Finding> wrong_answer(const Device& device, const Machine& machine) {
+    const Trial* trial = device.kernel.outcome == Outcome::wrong
+                             ? &device.kernel
+                             : find_first(device.grid, [&](const Trial& cell) { return is_surprise(cell, machine); });
+    if (trial == nullptr || device.kernel.outcome == Outcome::refused)
+        return std::nullopt;
+    Values values{{"step", trial->step}, {"image", trial->name}};
+    if (trial->outcome == Outcome::wrong)
+        return about("probe.wrong-result", Severity::error, device, values);
+    values["code"] = error_text(name_of(device.api), trial->code);
+    return about("probe.trial-failed/grid", Severity::warning, device, values);
+}
+
+/// Like cards fail alike.
+void add_once(Ruling& ruling, Finding finding, const Symptom* symptom) {
+    Claim* same = find_first(ruling.claims, [&finding](const Claim& other) {
+        return other.finding.id == finding.id && other.finding.values == finding.values;
+    });
+    if (same != nullptr)
+        ++same->finding.count;
+    else
+        ruling.add(std::move(finding), symptom);
+}
+
+void report_kernels(Ruling& ruling, const Facts& facts, CheckKey key, Api api, std::string_view without_device) {
+    std::vector<Device> devices = facts.devices;
+    std::erase_if(devices, [api](const Device& device) { return device.api != api || !device.usable; });
+    const bool failed = any_of(devices, [&facts](const Device& device) {
+        return device.kernel.outcome == Outcome::refused || wrong_answer(device, facts.machine);
+    });
+    const bool untried =
+        any_of(devices, [](const Device& device) { return device.kernel.outcome == Outcome::skipped; });
+    const std::string_view unfinished = untried ? "skipped.not-reached" : "";
+    ruling.report(key, failed, devices.empty() ? without_device : unfinished);
+}
+
 }  // namespace
 
-Findings device_trials(const Report& report) {
-    Findings findings;
-    for (const Device& device : report.devices) {
-        const Trial* surprise =
-            find_first(device.grid, [&](const Trial& cell) { return is_surprise(cell, report.machine); });
-        Finding finding;
-        if (device.kernel.outcome > Outcome::passed)
-            finding = failed_kernel(device, report.machine);
-        else if (surprise != nullptr && surprise->outcome == Outcome::wrong)
-            finding = about("probe.wrong-result", Severity::error, device, *surprise);
-        else if (surprise != nullptr)
-            finding = about("probe.trial-failed/grid", Severity::warning, device, *surprise);
-        else
-            continue;
-        Finding* same = find_first(findings, [&finding](const Finding& other) {
-            return other.id == finding.id && other.values == finding.values;
-        });
-        if (same != nullptr)
-            ++same->count;
-        else
-            findings.push_back(std::move(finding));
+Ruling device_trials(const Case& c) {
+    Ruling ruling;
+    for (const auto& [symptom, call] : c.symptoms_of<CallFailure>())
+        add_once(ruling, failed_call(c, call), &symptom);
+    for (const Device& device : c.facts.devices) {
+        if (auto finding = wrong_answer(device, c.facts.machine))
+            add_once(ruling, std::move(*finding), nullptr);
     }
-    return findings;
+    if (c.facts.machine.inspected) {
+        report_kernels(ruling, c.facts, CheckKey::cuda_kernels, Api::cuda, "skipped.no-cuda-device");
+        report_kernels(ruling, c.facts, CheckKey::opencl_kernels, Api::opencl, "skipped.no-opencl-device");
+    }
+    return ruling;
 }
 
 }  // namespace triage

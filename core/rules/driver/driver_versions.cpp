@@ -2,8 +2,11 @@
 
 #include "core/base/containers.h"
 #include "core/knowledge/cuda_releases.h"
+#include "core/knowledge/frameworks.h"
 #include "core/knowledge/libraries.h"
 #include "core/rules/advice/advice.h"
+#include "core/rules/advice/package_advice.h"
+#include "core/rules/driver/driver_support.h"
 #include "core/rules/gpu_code/verdicts.h"
 #include "core/rules/rules.h"
 
@@ -37,10 +40,14 @@ Runtime runtime_of(const FileReport& file, const GpuLibraryIndex& index) {
     return newest;
 }
 
-std::vector<Runtime> runtimes_in(const Report& report) {
-    const GpuLibraryIndex index(report);
+bool bundles_cuda(const std::string& package) {
+    return framework_of(package) != nullptr && framework_of(package)->bundles_cuda;
+}
+
+std::vector<Runtime> runtimes_in(const Facts& facts) {
+    const GpuLibraryIndex index(facts);
     std::vector<Runtime> runtimes;
-    for (const FileReport& file : report.files) {
+    for (const FileReport& file : facts.files) {
         const Runtime runtime = runtime_of(file, index);
         const bool is_spare = file.role == FileRole::plug_in && !file.package.starts_with("nvidia-");
         if (!runtime.release || is_spare)
@@ -51,7 +58,7 @@ std::vector<Runtime> runtimes_in(const Report& report) {
         });
         if (same == nullptr)
             runtimes.push_back(runtime);
-        else if (same->package.starts_with("nvidia-") || runtime.package == "torch")
+        else if (same->package.starts_with("nvidia-") || bundles_cuda(runtime.package))
             *same = runtime;
     }
     return runtimes;
@@ -68,87 +75,128 @@ bool is_too_old(const Target& target, const Runtime& runtime) {
     return driver.count() >= 2 && driver < oldest_driver_for_runtime(runtime.release, runtime.platform);
 }
 
-Finding too_old(const Report& report, const Target& target, const Runtime& runtime) {
-    Finding finding = make_finding("cuda.driver-too-old", Severity::error, Confidence::derived, target_values(target));
-    add_values(finding, {{"library", runtime.library}, {"path", runtime.path}, {"cuda", runtime.release.text()}});
-    finding.evidence.push_back({{"evidence.runtime"}, 0, runtime.library});
-    advise_on_old_driver(finding, target, oldest_driver_for_runtime(runtime.release, runtime.platform));
-    const Package* package =
-        find_first(report.packages, [&runtime](const Package& candidate) { return candidate.name == runtime.package; });
-    if (package != nullptr)
-        advise_on_package(finding, *package, target);
+/// `package` is the one that brought the runtime, if any did.
+void advise_on_runtime(const Case& c, Finding& finding, const Target& target, const Version& runtime,
+                       const Package* package) {
+    add_values(finding, target_values(target));
+    add_values(finding, {{"cuda", runtime.text()}});
+    advise_on_old_driver(finding, target, oldest_driver_for_runtime(runtime, target.platform));
+    if (package != nullptr && driver_of(target))
+        advise_on_package(c, finding, *package, target);
     else
         finding.fixes.push_back(other_release_fix(target, ""));
+}
+
+Finding foreseen(const Case& c, const Target& target, const Runtime& runtime) {
+    Finding finding = make_finding("cuda.driver-too-old", Severity::error, Confidence::derived,
+                                   {{"library", runtime.library}, {"path", runtime.path}});
+    finding.evidence.push_back({{"evidence.runtime"}, 0, runtime.library});
+    advise_on_runtime(
+        c, finding, target, runtime.release,
+        find_first(c.facts.packages, [&runtime](const Package& package) { return package.name == runtime.package; }));
     return finding;
 }
 
-/// A pair that was typed in or saved may not be one that exists.
-std::optional<Finding> impossible_pair(const Target& target) {
-    const Architecture* gpu = architecture(target.sm);
+Finding refused(const Case& c, const Symptom& symptom, const RuntimeRefusal& refusal, const Target& target) {
+    Finding finding = finding_from(c, symptom, "cuda.driver-too-old");
+    const Version runtime = refusal.runtime ? refusal.runtime : c.program.cuda;
+    const Version needed = oldest_driver_for_runtime(runtime, target.platform);
     const Version driver(target.driver);
-    if (gpu == nullptr || gpu->tegra || !driver || target.local || !target.source.empty())
-        return std::nullopt;
-    const Version first = driver_of_cuda(gpu->first_toolkit, target.platform);
-    const bool dropped = gpu->last_driver_branch != 0 && driver.first() >= gpu->last_driver_branch + 5;
-    if (!dropped && driver.first() >= first.first())
-        return std::nullopt;
-    Finding finding = make_finding(dropped ? "cuda.no-device/driver-dropped-gpu" : "cuda.no-device/driver-predates-gpu",
-                                   Severity::warning, Confidence::derived, target_values(target));
-    add_values(finding, {{"branch", std::to_string(dropped ? gpu->last_driver_branch : first.first())}});
+    const bool driver_suffices = driver && needed && driver >= needed;
+    const bool in_container = c.system.container.value == true;
+    if (refusal.or_no_driver &&
+        (c.system.runtime_sees_no_driver || (driver_suffices && (c.program.cuda_is_stated || in_container)))) {
+        suspect(finding, "cuda.no-driver/library");
+        explain_absent_driver(c, finding);
+        finding.remarks.push_back({"remark.35-misleads"});
+        return finding;
+    }
+    if (refusal.or_no_driver && (!driver || !needed || driver_suffices)) {
+        finding.confidence = Confidence::suspected;
+        finding.remarks.push_back({"remark.35-or-no-driver"});
+    }
+    if (refusal.toolkit != nullptr) {
+        set_kind(finding, "cuda.driver-too-old/toolkit");
+        // A toolkit that is not the one on PATH may be kept for another machine or an old project.
+        finding.severity = refusal.toolkit->active ? Severity::warning : Severity::info;
+    }
+    const bool has_package = !c.program.package.name.empty() && refusal.toolkit == nullptr;
+    // A runtime that this driver would serve cannot be the one that refused it.
+    advise_on_runtime(c, finding, target, driver_suffices && refusal.toolkit == nullptr ? Version() : runtime,
+                      has_package ? &c.program.package : nullptr);
     return finding;
 }
 
-Finding oldest_driver(const Report& report, const std::vector<Runtime>& runtimes) {
+std::optional<Finding> oldest_driver(const Facts& facts, const std::vector<Runtime>& runtimes) {
     Version oldest;
     for (const Runtime& runtime : runtimes)
         oldest = std::max(oldest, oldest_driver_for_runtime(runtime.release, runtime.platform));
-    for (const GpuLibrary& library : report.gpu_libraries)
+    for (const GpuLibrary& library : facts.gpu_libraries)
         oldest = library.optional ? oldest : std::max(oldest, Version(library.oldest_driver));
-    for (const Target& target : report.targets) {
+    for (const Target& target : facts.targets) {
         const Architecture* gpu = architecture(target.sm);
-        if (!driver_fix(target, oldest))
-            return {};
-        if (oldest && gpu != nullptr && !gpu->tegra && report.targets.size() == 1)
+        if (gpu != nullptr && gpu->dropped_by(oldest))
+            return std::nullopt;
+        if (oldest && gpu != nullptr && !gpu->tegra && facts.targets.size() == 1)
             oldest =
                 std::max(oldest, Version(std::to_string(driver_of_cuda(gpu->first_toolkit, target.platform).first())));
     }
-    return oldest ? make_finding("cuda.oldest-driver", Severity::info, Confidence::derived,
-                                 {{"needed_driver", oldest.text()}})
-                  : Finding();
+    // A driver is no help where the code fits none of the GPUs.
+    const bool hopeless = !facts.targets.empty() && all_of(facts.files, [](const FileReport& file) {
+        return all_of(file.verdicts, [](const Verdict& verdict) { return verdict.overall == Result::none; });
+    });
+    if (!oldest || hopeless)
+        return std::nullopt;
+    return make_finding("cuda.oldest-driver", Severity::info, Confidence::derived, {{"needed_driver", oldest.text()}});
+}
+
+/// Code in zstd is the one thing that the rule for GPU code holds against a driver's age.
+bool cannot_unpack(const Facts& facts, const Target& target) {
+    const JitSetting jit = JitSetting::from(facts.machine.environment);
+    return !target.cuda.empty() && Version(target.cuda) < Version(12, 4) &&
+           any_of(facts.gpu_libraries, [&](const GpuLibrary& library) {
+               const Judgement judgement = library.optional ? Judgement() : judge_library(library, target, jit);
+               return judgement.result >= Result::partial && judgement.refusal.code == load_code::invalid_image;
+           });
+}
+
+void judge_targets(const Case& c, Ruling& ruling) {
+    const Facts& facts = c.facts;
+    const std::vector<Runtime> runtimes = runtimes_in(facts);
+    bool unpacks = true;
+    for (const Target& target : facts.targets) {
+        for (const Runtime& runtime : runtimes) {
+            if (is_too_old(target, runtime))
+                ruling.add(foreseen(c, target, runtime));
+        }
+        // A pair that was typed in may not be one that exists; one that was probed speaks for itself.
+        if (Finding pair{.severity = Severity::warning};
+            !c.system.probed && target.source.empty() && explain_unsupported_gpu(pair, target))
+            ruling.add(std::move(pair));
+        unpacks = unpacks && !cannot_unpack(facts, target);
+    }
+    const bool driver_unknown = facts.targets.empty() || any_of(facts.targets, [](const Target& target) {
+                                    return target.driver.empty() && target.cuda.empty();
+                                });
+    if (auto oldest = driver_unknown ? oldest_driver(facts, runtimes) : std::nullopt)
+        ruling.add(std::move(*oldest));
+    const bool knows_release =
+        !facts.targets.empty() && all_of(facts.targets, [](const Target& target) { return !target.cuda.empty(); });
+    if (!facts.gpu_libraries.empty() || !runtimes.empty() || ruling.found_fault())
+        ruling.report(CheckKey::driver_version, ruling.found_fault() || !unpacks,
+                      knows_release ? "" : "skipped.no-driver-given");
 }
 
 }  // namespace
 
-void advise_on_old_driver(Finding& finding, const Target& target, const Version& needed_driver) {
-    if (const auto update = driver_fix(target, needed_driver)) {
-        add_values(finding, {{"needed_driver", needed_driver.text()}});
-        finding.fixes.push_back(*update);
-    } else {
-        finding.remarks.push_back({"remark.no-newer-driver"});
+Ruling driver_versions(const Case& c) {
+    Ruling ruling;
+    judge_targets(c, ruling);
+    for (const auto& [symptom, refusal] : c.symptoms_of<RuntimeRefusal>()) {
+        for (const Target& target : refusal.toolkit != nullptr ? std::vector{c.target()} : c.system.targets)
+            ruling.add(refused(c, symptom, refusal, target), &symptom);
     }
-}
-
-Findings driver_versions(const Report& report) {
-    Findings findings;
-    const std::vector<Runtime> runtimes = runtimes_in(report);
-    for (const Target& target : report.targets) {
-        for (const Runtime& runtime : runtimes) {
-            if (is_too_old(target, runtime))
-                findings.push_back(too_old(report, target, runtime));
-        }
-        if (const auto pair = impossible_pair(target))
-            findings.push_back(*pair);
-    }
-    const bool driver_unknown = report.targets.empty() || any_of(report.targets, [](const Target& target) {
-                                    return target.driver.empty() && target.cuda.empty();
-                                });
-    // A driver is no help where the code fits none of the GPUs.
-    const bool hopeless = !report.targets.empty() && all_of(report.files, [](const FileReport& file) {
-        return all_of(file.verdicts, [](const Verdict& verdict) { return verdict.overall == Result::none; });
-    });
-    if (Finding oldest = driver_unknown && !hopeless ? oldest_driver(report, runtimes) : Finding(); !oldest.id.empty())
-        findings.push_back(std::move(oldest));
-    return findings;
+    return ruling;
 }
 
 }  // namespace triage

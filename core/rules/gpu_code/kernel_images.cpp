@@ -1,24 +1,50 @@
 #include <algorithm>
+#include <set>
 
 #include "core/base/containers.h"
 #include "core/base/unicode.h"
 #include "core/knowledge/cuda_releases.h"
 #include "core/knowledge/libraries.h"
 #include "core/rules/advice/advice.h"
+#include "core/rules/gpu_code/refusals.h"
 #include "core/rules/gpu_code/verdicts.h"
 #include "core/rules/rules.h"
 
 namespace triage {
 namespace {
 
+/// For each GPU library, the indices of the files that load it.
+using Loaders = std::map<const GpuLibrary*, std::set<std::size_t>>;
+
+Loaders loaders_in(const Facts& facts) {
+    const GpuLibraryIndex index(facts);
+    Loaders loaders;
+    for (const GpuLibrary& library : facts.gpu_libraries)
+        loaders[&library];
+    for (std::size_t file = 0; file < facts.files.size(); ++file) {
+        for (const GpuLibrary* library : index.loaded_by(facts.files[file]))
+            loaders[library].insert(file);
+    }
+    return loaders;
+}
+
 class ImageRule {
 public:
-    ImageRule(const Report& report, const Target& target)
-        : report_(report), target_(target), jit_(JitSetting::from(report.machine.environment)), index_(report) {}
+    ImageRule(const Case& c, std::size_t target, const Loaders& loaders)
+        : c_(c),
+          target_(c.facts.targets[target]),
+          jit_(JitSetting::from(c.facts.machine.environment)),
+          loaders_(loaders) {
+        for (const GpuLibrary& library : c.facts.gpu_libraries) {
+            if (const Result result = library.verdicts.at(target).result;
+                result == Result::native || result == Result::jit)
+                working_packages_.insert(library.package);
+        }
+    }
 
     Findings run() {
         std::vector<const GpuLibrary*> libraries;
-        for (const GpuLibrary& library : report_.gpu_libraries)
+        for (const GpuLibrary& library : c_.facts.gpu_libraries)
             libraries.push_back(&library);
         // A program's own code is the cause to lead with; NVIDIA's libraries come with it.
         std::stable_partition(libraries.begin(), libraries.end(),
@@ -34,8 +60,7 @@ public:
     }
 
 private:
-    Finding start(std::string_view kind, Severity severity, const GpuLibrary& library,
-                  const Judgement& judgement) const {
+    Finding start(FindingKind kind, Severity severity, const GpuLibrary& library, const Judgement& judgement) const {
         Finding finding = make_finding(kind, severity, judgement.measured ? Confidence::measured : Confidence::derived,
                                        target_values(target_));
         add_values(finding, {{"library", library.name},
@@ -51,32 +76,34 @@ private:
         return finding;
     }
 
+    std::optional<Finding> doubted(const GpuLibrary& library, const Judgement& judgement) const {
+        if (judgement.doubt == Doubt::hidden)
+            return start("cuda.code-not-judged/hidden", Severity::info, library, judgement);
+        if (judgement.doubt == Doubt::new_gpu)
+            return start("cuda.code-not-judged/new-gpu", Severity::info, library, judgement);
+        // The rule for files says what is wrong with an unreadable one.
+        if (judgement.doubt != Doubt::tegra)
+            return std::nullopt;
+        Finding finding = start("cuda.no-kernel-image/tegra", library.optional ? Severity::info : Severity::warning,
+                                library, judgement);
+        finding.confidence = Confidence::suspected;
+        finding.fixes = {rebuild_fix(target_)};
+        return finding;
+    }
+
     std::optional<Finding> finding_for(const GpuLibrary& library, const Judgement& judgement) const {
         if (judgement.result == Result::jit && !library.optional)
             return start("cuda.jit-compile", Severity::info, library, judgement);
-        if (judgement.doubt == "tegra") {
-            Finding finding = start("cuda.no-kernel-image/tegra", library.optional ? Severity::info : Severity::warning,
-                                    library, judgement);
-            finding.confidence = Confidence::suspected;
-            finding.fixes = {rebuild_fix(target_)};
-            return finding;
-        }
-        if (judgement.result == Result::unknown && judgement.doubt != "unreadable")
-            return start("cuda.code-not-judged/" + judgement.doubt, Severity::info, library, judgement);
         if (judgement.result < Result::partial)
-            return std::nullopt;
+            return doubted(library, judgement);
 
         Finding finding =
             start("cuda.no-kernel-image", judgement.result == Result::partial ? Severity::warning : Severity::error,
                   library, judgement);
-        explain_refusal(finding, library, judgement);
+        if (!blame_variable(finding, library, judgement))
+            explain_refusal(c_, finding, refused_code(library, judgement), target_);
         if (judgement.result == Result::partial)
             name_failing_kernels(finding, library, judgement);
-        const Package* package =
-            find_first(report_.packages, [&](const Package& candidate) { return candidate.name == library.package; });
-        if (package != nullptr && judgement.refusal.code == load_code::no_binary && !jit_.forced &&
-            !package->name.starts_with("nvidia-"))
-            advise_on_package(finding, *package, target_);
         if ((library.optional || is_picked_by_gpu(library)) && !is_only_gpu_code_of_package(library)) {
             finding.severity = Severity::info;
             finding.remarks.push_back({"remark.optional-code"});
@@ -94,53 +121,47 @@ private:
     /// Python code loads many GPU libraries by name. One that has no working sibling is the package's only way to the
     /// GPU.
     bool is_only_gpu_code_of_package(const GpuLibrary& library) const {
-        return kernel_choice(library.name) != KernelChoice::feature &&
-               !any_of(report_.gpu_libraries, [&](const GpuLibrary& other) {
-                   const Result result =
-                       other.package == library.package ? judge_library(other, target_, jit_).result : Result::none;
-                   return result == Result::native || result == Result::jit;
-               });
+        return kernel_choice(library.name) != KernelChoice::feature && !working_packages_.contains(library.package);
     }
 
-    void explain_refusal(Finding& finding, const GpuLibrary& library, const Judgement& judgement) const {
+    bool blame_variable(Finding& finding, const GpuLibrary& library, const Judgement& judgement) const {
+        const bool disabled = judgement.refusal.code == load_code::jit_disabled;
+        const bool forced = jit_.forced && judgement.refusal.code == load_code::no_binary &&
+                            judge_library(library, target_, {}).result < judgement.result;
+        if (!disabled && !forced)
+            return false;
+        const std::string stem = disabled ? "CUDA_DISABLE_" : "CUDA_FORCE_";
+        const std::string variable =
+            stem + (c_.facts.machine.environment.contains(stem + "PTX_JIT") ? "PTX_JIT" : "JIT");
+        set_kind(finding, "cuda.no-kernel-image/jit-forced");
+        if (disabled)
+            set_kind(finding, "cuda.no-kernel-image/jit-disabled");
+        add_values(finding, {{"variable", variable}});
+        finding.fixes.emplace_back(unset_fix(target_.platform, variable)).environment = {{variable, ""}};
+        return true;
+    }
+
+    RefusedCode refused_code(const GpuLibrary& library, const Judgement& judgement) const {
         const Choice& refusal = judgement.refusal;
-        const Fix new_code =
-            is_cuda_library(library.name) ? other_release_fix(target_, library.name) : rebuild_fix(target_);
-        const bool forced_is_to_blame = jit_.forced && judge_library(library, target_, {}).result < judgement.result;
-        if (refusal.code == load_code::jit_disabled || (forced_is_to_blame && refusal.code == load_code::no_binary)) {
-            const std::string stem = refusal.code == load_code::jit_disabled ? "CUDA_DISABLE_" : "CUDA_FORCE_";
-            const std::string variable =
-                stem + (report_.machine.environment.contains(stem + "PTX_JIT") ? "PTX_JIT" : "JIT");
-            set_kind(finding, refusal.code == load_code::jit_disabled ? "cuda.no-kernel-image/jit-disabled"
-                                                                      : "cuda.no-kernel-image/jit-forced");
-            add_values(finding, {{"variable", variable}});
-            finding.fixes = {{{"fix.unset"}, unset_variable(target_.platform, variable)}};
-        } else if (refusal.code == load_code::ptx_too_new && refusal.image != nullptr) {
-            const Version release = cuda_of_ptx(refusal.image->ptx_version);
-            const int newest = ptx_of_cuda(Version(target_.cuda));
-            set_kind(finding, "cuda.ptx-too-new");
-            add_values(finding, {{"ptx", capability_text(refusal.image->ptx_version)},
-                                 {"driver_ptx", newest != 0 ? capability_text(newest) : ""}});
-            advise_on_old_driver(finding, target_, driver_of_cuda(release, target_.platform));
-            finding.fixes.push_back(new_code);
-        } else if (refusal.code == load_code::invalid_image && refusal.image != nullptr && refusal.image->zstd) {
-            set_kind(finding, "cuda.driver-too-old/zstd");
-            advise_on_old_driver(finding, target_, driver_of_cuda({12, 4}, target_.platform));
-            finding.fixes.push_back({{"fix.no-zstd"}, {{Shell::any, "--compress-mode=none"}}});
-        } else {
-            std::vector<Image> images;
-            for (const std::size_t index : judgement.failing)
-                append(images, library.code.groups[index].images);
-            explain_missing_image(finding, images, target_);
-            finding.fixes = {new_code};
+        RefusedCode refused{.library = library.name, .toolkit = Version(library.code.toolkit)};
+        if (refusal.image != nullptr && (refusal.code == load_code::ptx_too_new ||
+                                         (refusal.code == load_code::invalid_image && refusal.image->zstd))) {
+            refused.code = refusal.code;
+            refused.ptx_version = refusal.image->ptx_version;
         }
+        for (const std::size_t index : judgement.failing)
+            append(refused.images, library.code.groups[index].images);
+        if (refusal.code == load_code::no_binary && !jit_.forced && !library.package.starts_with("nvidia-"))
+            refused.package =
+                find_first(c_.facts.packages, [&](const Package& package) { return package.name == library.package; });
+        return refused;
     }
 
     static void name_failing_kernels(Finding& finding, const GpuLibrary& library, const Judgement& judgement) {
         Strings kernels;
         for (const std::size_t index : judgement.failing)
             append(kernels, library.code.groups[index].kernels);
-        if (finding.id != "cuda.no-kernel-image")
+        if (!has_id(finding, "cuda.no-kernel-image"))
             finding.remarks.push_back({kind_of(finding) + ".cause"});
         set_kind(finding, "cuda.no-kernel-image/partial");
         // Template arguments can make a name longer than a title.
@@ -159,10 +180,9 @@ private:
     bool go_together(const GpuLibrary& leader, const GpuLibrary& follower) const {
         if (!follower.package.empty() && (follower.package == leader.package || is_cuda_library(follower.name)))
             return true;
-        return any_of(report_.files, [&](const FileReport& file) {
-            const std::vector<const GpuLibrary*> loaded = index_.loaded_by(file);
-            return has(loaded, &leader) && has(loaded, &follower);
-        });
+        const std::set<std::size_t>& leader_files = loaders_.at(&leader);
+        return any_of(loaders_.at(&follower),
+                      [&leader_files](std::size_t file) { return leader_files.contains(file); });
     }
 
     void place(Finding finding, const GpuLibrary& library) {
@@ -178,41 +198,77 @@ private:
         subjects_.push_back(&library);
     }
 
-    const Report& report_;
+    const Case& c_;
     const Target& target_;
     JitSetting jit_;
-    GpuLibraryIndex index_;
+    const Loaders& loaders_;
+    std::set<std::string> working_packages_;
     Findings findings_;
     std::vector<const GpuLibrary*> subjects_;
 };
 
-}  // namespace
-
-void explain_missing_image(Finding& finding, const std::vector<Image>& images, const Target& target) {
-    const auto all = [&images](auto predicate) { return !images.empty() && all_of(images, predicate); };
-    if (all([](const Image& image) { return image.kind == ImageKind::lto; }))
-        set_kind(finding, "cuda.no-kernel-image/lto-only");
-    else if (all([&target](const Image& image) { return image.sm > target.sm; }))
-        set_kind(finding, "cuda.no-kernel-image/gpu-too-old");
-    else if (all([&target](const Image& image) { return image.sm < target.sm; }))
-        set_kind(finding, "cuda.no-kernel-image/gpu-too-new");
-    else
-        set_kind(finding, "cuda.no-kernel-image");
-
-    const Version toolkit(value_of(finding.values, "toolkit"));
-    const Version driver_cuda(target.cuda);
-    if (driver_cuda && toolkit.first() == driver_cuda.first() && toolkit.first() >= 11 &&
-        toolkit.release() > driver_cuda) {
-        finding.remarks.push_back({"remark.toolkit-allowed"});
-        finding.remarks.push_back({"remark.needs-real-code"});
-    }
+void report_code(Ruling& ruling, const Facts& facts) {
+    const bool doubt = !facts.unread.empty() || any_of(facts.gpu_libraries, [](const GpuLibrary& library) {
+        return any_of(library.verdicts, [](const Verdict& verdict) { return verdict.result == Result::unknown; });
+    });
+    const char* undecided = doubt ? "skipped.some-unknown" : "";
+    ruling.report(CheckKey::gpu_code, ruling.found_fault(), facts.targets.empty() ? "skipped.no-gpu" : undecided);
 }
 
-Findings kernel_images(const Report& report) {
-    Findings findings;
-    for (const Target& target : report.targets)
-        append(findings, ImageRule(report, target).run());
-    return findings;
+void report_trials(Ruling& ruling, const Case& c) {
+    if (c.facts.question.trial == ModuleTrial::other_variables) {
+        ruling.report(CheckKey::trial, false, "skipped.simulated-environment");
+        return;
+    }
+    int tried = 0;
+    int untried = 0;
+    for (const GpuLibrary& library : c.facts.gpu_libraries) {
+        for (const GroupTrial& trial : library.trials) {
+            untried += trial.untried;
+            for (const auto& [code, count] : trial.codes)
+                tried += count;
+        }
+    }
+    const bool refused = any_of(ruling.claims, [](const Claim& claim) {
+        return claim.finding.severity != Severity::info && claim.finding.confidence == Confidence::measured;
+    });
+    if (tried > 0)
+        ruling.report(CheckKey::trial, refused, "", {{"count", std::to_string(tried)}});
+    if (untried > 0)
+        ruling.report(CheckKey::trial, false, "skipped.jit-budget", {{"count", std::to_string(untried)}});
+    if (c.facts.question.trial == ModuleTrial::asked &&
+        !any_of(c.facts.devices, [](const Device& device) { return device.usable; }))
+        ruling.report(CheckKey::trial, false, "skipped.no-cuda-device");
+}
+
+/// A message does not say which GPU it came from. Those that the program is known to lack code for are meant.
+std::vector<Target> refusing_targets(const Case& c) {
+    std::vector<Target> targets = c.system.targets;
+    std::erase_if(targets,
+                  [&c](const Target& target) { return choose_image(c.program.images, {.sm = target.sm}).loads(); });
+    return targets.empty() ? c.system.targets : targets;
+}
+
+}  // namespace
+
+Ruling kernel_images(const Case& c) {
+    Ruling ruling;
+    const Loaders loaders = loaders_in(c.facts);
+    for (std::size_t target = 0; target < c.facts.targets.size(); ++target) {
+        for (Finding& finding : ImageRule(c, target, loaders).run())
+            ruling.add(std::move(finding));
+    }
+    if (!c.facts.gpu_libraries.empty())
+        report_code(ruling, c.facts);
+    report_trials(ruling, c);
+    for (const auto& [symptom, refusal] : c.symptoms_of<CodeRefusal>()) {
+        for (const Target& target : refusing_targets(c)) {
+            Finding finding = finding_from(c, symptom, "cuda.no-kernel-image");
+            explain_unseen_refusal(c, finding, refusal, target);
+            ruling.add(std::move(finding), &symptom);
+        }
+    }
+    return ruling;
 }
 
 }  // namespace triage

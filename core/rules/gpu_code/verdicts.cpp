@@ -37,7 +37,7 @@ public:
             target_.platform);
         judgement_.oldest_driver = std::max(judgement_.oldest_driver, built_floor);
         judgement_.doubt = doubt();
-        if (!judgement_.doubt.empty())
+        if (judgement_.doubt != Doubt::none)
             judgement_.result = Result::unknown;
         return judgement_;
     }
@@ -157,25 +157,25 @@ private:
         return all.refusal.code == load_code::ptx_too_new ? Result::ptx_too_new : Result::none;
     }
 
-    std::string doubt() const {
+    Doubt doubt() const {
         const bool gap = judgement_.result >= Result::partial && judgement_.refusal.code == load_code::no_binary &&
                          !judgement_.measured;
         if (library_.unreadable && judgement_.result < Result::unknown)
-            return "unreadable";
+            return Doubt::unreadable;
         // Older releases of such a library do keep their kernels in many modules.
         if (choice_ == KernelChoice::hidden && !groups_.empty() &&
             all_of(groups_, [](const ModuleGroup& group) { return generations_in(group) <= 1; }))
-            return "hidden";
+            return Doubt::hidden;
         const Architecture* gpu = architecture(target_.sm);
         if (gap && gpu == nullptr && target_.sm > architectures().back().sm)
-            return "new-gpu";
+            return Doubt::new_gpu;
         const auto desktop_twin = [this](const Image& image) {
             return image.kind == ImageKind::cubin && image.reach == Reach::portable &&
                    image.sm / 10 == target_.sm / 10 && image.sm <= target_.sm;
         };
         const bool all_have_twins =
             all_of(judgement_.failing, [&](std::size_t index) { return any_of(groups_[index].images, desktop_twin); });
-        return gap && gpu != nullptr && gpu->tegra && !jit_.forced && all_have_twins ? "tegra" : "";
+        return gap && gpu != nullptr && gpu->tegra && !jit_.forced && all_have_twins ? Doubt::tegra : Doubt::none;
     }
 
     const GpuLibrary& library_;
@@ -187,11 +187,11 @@ private:
     bool inputs_judged_ = false;
 };
 
-void judge_for_targets(GpuLibrary& library, const Report& report) {
-    const JitSetting jit = JitSetting::from(report.machine.environment);
+void judge_for_targets(GpuLibrary& library, const Facts& facts) {
+    const JitSetting jit = JitSetting::from(facts.machine.environment);
     Version oldest;
     library.verdicts.clear();
-    for (const Target& target : report.targets) {
+    for (const Target& target : facts.targets) {
         const Judgement judgement = judge_library(library, target, jit);
         library.verdicts.push_back(
             {capability_text(target.sm), target.label(), judgement.result, judgement.result, judgement.measured});
@@ -210,14 +210,22 @@ void judge_for_targets(GpuLibrary& library, const Report& report) {
     library.oldest_driver = std::max(oldest, judge_library(library, {}, {}).oldest_driver).text();
 }
 
+void predict_grids(Facts& facts) {
+    const JitSetting jit = JitSetting::from(facts.machine.environment);
+    for (Device& device : facts.devices) {
+        for (Trial& cell : device.grid)
+            cell.expected = choose_image(cell.images, {.sm = device.sm, .cuda = facts.machine.cuda.cuda}, jit).code;
+    }
+}
+
 }  // namespace
 
 Judgement judge_library(const GpuLibrary& library, const Target& target, JitSetting jit) {
     return LibraryJudge(library, target, jit).run();
 }
 
-GpuLibraryIndex::GpuLibraryIndex(const Report& report) {
-    for (const GpuLibrary& library : report.gpu_libraries) {
+GpuLibraryIndex::GpuLibraryIndex(const Facts& facts) {
+    for (const GpuLibrary& library : facts.gpu_libraries) {
         by_path_.emplace(library.path, &library);
         for (const std::string& path : library.other_paths)
             by_path_.emplace(path, &library);
@@ -239,21 +247,22 @@ std::vector<const GpuLibrary*> GpuLibraryIndex::loaded_by(const FileReport& file
     return found;
 }
 
-void give_verdicts(Report& report) {
-    for (GpuLibrary& library : report.gpu_libraries)
-        judge_for_targets(library, report);
+void give_verdicts(Facts& facts) {
+    predict_grids(facts);
+    for (GpuLibrary& library : facts.gpu_libraries)
+        judge_for_targets(library, facts);
     std::vector<Verdict> blank;
-    for (const Target& target : report.targets)
+    for (const Target& target : facts.targets)
         blank.push_back({capability_text(target.sm), target.label()});
-    for (Package& package : report.packages)
+    for (Package& package : facts.packages)
         package.verdicts = blank;
 
-    const GpuLibraryIndex index(report);
-    for (FileReport& file : report.files) {
+    const GpuLibraryIndex index(facts);
+    for (FileReport& file : facts.files) {
         const GpuLibrary* own = index.at(file.path);
         file.verdicts = own != nullptr ? own->verdicts : blank;
         Package* package =
-            find_first(report.packages, [&file](const Package& candidate) { return candidate.name == file.package; });
+            find_first(facts.packages, [&file](const Package& candidate) { return candidate.name == file.package; });
         for (const GpuLibrary* library : index.loaded_by(file)) {
             for (std::size_t i = 0; i < blank.size(); ++i) {
                 const Result result = library->verdicts[i].result;

@@ -1,15 +1,17 @@
 #pragma once
 
 #include "core/base/version.h"
-#include "core/model/report.h"
+#include "core/model/facts.h"
 #include "core/rules/gpu_code/image_choice.h"
 
 namespace triage {
 
+TRIAGE_ENUM(Doubt, none, hidden, unreadable, tegra, new_gpu)
+
 /// How one library's modules fare on one GPU.
 struct Judgement {
     Result result = Result::no_gpu_code;
-    std::string doubt;                 ///< Why the result is unknown: hidden, unreadable, tegra or new-gpu.
+    Doubt doubt = Doubt::none;         ///< Why the result is unknown.
     Choice refusal;                    ///< The first one that counts.
     std::vector<std::size_t> failing;  ///< Indices of groups.
     int failing_modules = 0;
@@ -23,13 +25,14 @@ struct Judgement {
 
 Judgement judge_library(const GpuLibrary& library, const Target& target, JitSetting jit);
 
-/// Fills in the verdicts of a report's libraries, files and packages, and each library's generations.
-void give_verdicts(Report& report);
+/// Predicts what the driver will do, and writes that beside the facts: the verdicts of libraries, files and packages,
+/// each library's generations, and what each device's trial kernels should give.
+void give_verdicts(Facts& facts);
 
 /// The GPU libraries that a file loads, its own first if it has one.
 class GpuLibraryIndex {
 public:
-    explicit GpuLibraryIndex(const Report& report);
+    explicit GpuLibraryIndex(const Facts& facts);
 
     const GpuLibrary* at(const std::string& path) const;
     std::vector<const GpuLibrary*> loaded_by(const FileReport& file) const;

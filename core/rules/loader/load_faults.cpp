@@ -4,71 +4,29 @@
 #include "core/base/paths.h"
 #include "core/knowledge/cuda_releases.h"
 #include "core/knowledge/libraries.h"
+#include "core/rules/driver/driver_support.h"
 #include "core/rules/loader/load_fixes.h"
+#include "core/rules/loader/load_kinds.h"
 #include "core/rules/rules.h"
 
 namespace triage {
 namespace {
 
-std::string kind_for_missing(const LoadFault& fault) {
-    if (is_driver_library(fault.library))
-        return "cuda.no-driver/library";
-    if (fault.rule == SearchRule::interpreter)
-        return "loader.library-missing/interpreter";
-    if (fault.edge == EdgeKind::needed)
-        return "loader.library-missing";
-    if (fault.lazy)
-        return "loader.library-missing/for-gpu";
-    return fault.edge == EdgeKind::delay ? "loader.library-missing/delay" : "loader.library-missing/run-time";
-}
+constexpr std::size_t most_consequences = 50;
+constexpr std::size_t most_causes = 500;
 
-std::string kind_for_symbol(const LoadFault& fault) {
-    if (fault.library.empty())
-        return fault.host_may_supply ? "loader.host-symbols" : "loader.symbol-missing/nowhere";
-    if (library_family(fault.library) == LibraryFamily::cudnn && library_family(fault.importer) == LibraryFamily::cudnn)
-        return "cudnn.version-mismatch/symbol";
-    if (library_family(fault.library) == LibraryFamily::framework)
-        return "loader.symbol-missing/abi";
-    return is_driver_library(fault.library) ? "loader.symbol-missing/driver" : "loader.symbol-missing";
-}
-
-std::string kind_for(const LoadFault& fault) {
-    switch (fault.kind) {
-        case FaultKind::missing:
-            return kind_for_missing(fault);
-        case FaultKind::symbol:
-            return kind_for_symbol(fault);
-        case FaultKind::wrong_machine:
-            return fault.lazy ? "loader.wrong-architecture/passed-over" : "loader.wrong-architecture";
-        case FaultKind::unusable:
-            return "loader.library-missing/unusable";
-        case FaultKind::assembly:
-            return "loader.library-missing/assembly";
-        case FaultKind::stub:
-            return "cuda.no-driver/stub";
-        case FaultKind::mixed_parts:
-            return library_family(fault.library) == LibraryFamily::cudnn ? "cudnn.version-mismatch/parts"
-                                                                         : "loader.mixed-versions";
-        default:
-            return library_stem(fault.library) == "c" || library_stem(fault.library) == "m"
-                       ? "loader.version-missing/glibc"
-                       : "loader.version-missing";
-    }
-}
-
-Severity severity_for(const LoadFault& fault, const Finding& finding, const FileReport& file, const Report& report) {
+Severity severity_for(const Case& c, const LoadFault& fault, const Finding& finding) {
     // Whether a driver that is loaded at run time is missed is for the machine's own rules to say.
     const bool driver_at_run_time = fault.kind != FaultKind::stub && fault.edge != EdgeKind::needed &&
                                     is_driver_library(fault.library) && fault.symbols.empty();
-    if (fault.optional || driver_at_run_time ||
-        (finding.id == "loader.host-symbols" && file.role != FileRole::extension))
+    if (fault.optional || driver_at_run_time || has_id(finding, "loader.host-symbols"))
         return Severity::info;
-    if (kind_of(finding) == "loader.library-missing/for-gpu")
-        return report.targets.empty() ? Severity::info : Severity::warning;
-    const bool may_never_matter =
-        (fault.edge == EdgeKind::delay && fault.kind != FaultKind::symbol) || finding.id == "loader.mixed-versions";
-    return may_never_matter || (fault.kind == FaultKind::wrong_machine && fault.lazy) ? Severity::warning
-                                                                                      : Severity::error;
+    if (is_kind(finding, "loader.library-missing/for-gpu"))
+        return c.facts.targets.empty() ? Severity::info : Severity::warning;
+    const bool may_never_matter = (fault.edge == EdgeKind::delay && fault.kind != FaultKind::symbol) ||
+                                  has_id(finding, "loader.mixed-versions") ||
+                                  is_kind(finding, "loader.wrong-architecture/passed-over");
+    return may_never_matter ? Severity::warning : Severity::error;
 }
 
 /// The newest of the missing names says most about what is needed.
@@ -95,14 +53,15 @@ Message describe_copy(const char* key, const std::string& path, const std::strin
     return {key, {{"copy", path}, {"copy_version", version}, {"origin", origin}, {"rule", name_of(rule)}}};
 }
 
-void add_evidence(Finding& finding, const LoadFault& fault) {
+void add_evidence(Finding& finding, const LoadFailure& failure) {
+    const LoadFault& fault = failure.fault;
     const auto add = [&](Message message) { finding.evidence.push_back({std::move(message), 0, fault.library}); };
-    if (!fault.path.empty())
+    if (failure.file != nullptr && !fault.path.empty())
         add(describe_copy(fault.kind == FaultKind::wrong_machine || fault.kind == FaultKind::unusable
                               ? "evidence.rejected-copy"
                               : "evidence.loaded-copy",
                           fault.path, fault.version, fault.origin, fault.rule));
-    else if (fault.kind == FaultKind::missing)
+    else if (failure.file != nullptr && fault.kind == FaultKind::missing)
         add({"evidence.not-found"});
     if (fault.symbols.size() > 1)
         add({"evidence.symbols", {{"symbols", shortlist(fault.symbols, 8)}}});
@@ -115,77 +74,128 @@ void add_evidence(Finding& finding, const LoadFault& fault) {
     }
 }
 
-Finding finding_for(const Report& report, const FileReport& file, const LoadFault& fault) {
+/// The name of the runtime library of a release, which is the same for all of CUDA 11.
+std::string runtime_name(const Version& release, Platform platform) {
+    if (release.first() < 11)
+        return {};
+    const std::string major = std::to_string(release.first());
+    if (platform == Platform::windows)
+        return "cudart64_" + major + (release.first() == 11 ? "0.dll" : ".dll");
+    return "libcudart.so." + major + (release.first() == 11 ? ".0" : "");
+}
+
+/// The copy that loaded was not seen, but a runtime that lacks this function is older than the program.
+void suspect_stale_runtime(const Case& c, Finding& finding) {
+    const Version introduced(value_of(finding.values, "introduced"));
+    // Windows often names the importer here, not the DLL that lacks the function.
+    if (!is_cuda_runtime(value_of(finding.values, "library")))
+        finding.values.erase("library");
+    add_values(finding, {{"library", runtime_name(introduced, c.system.platform)},
+                         {"toolkit", c.system.toolkit >= introduced ? c.system.toolkit.text() : ""}});
+    finding.confidence = Confidence::suspected;
+    finding.remarks.push_back({"remark.not-the-linker"});
+}
+
+Finding finding_for(const Case& c, const Symptom& symptom, const LoadFailure& failure) {
+    const LoadFault& fault = failure.fault;
     const std::string symbol = leading_symbol(fault);
     const Copy* better = find_first(fault.copies, [](const Copy& copy) { return copy.suffices; });
-    Finding finding = make_finding(kind_for(fault), Severity::error, Confidence::derived,
-                                   {{"library", fault.library},
-                                    {"path", fault.path},
-                                    {"library_version", fault.version},
-                                    {"file", file.path},
-                                    {"importer", std::string(paths::name(fault.importer))},
-                                    {fault.kind == FaultKind::version ? "version" : "symbol", symbol},
-                                    {"introduced", release_of_symbol(symbol).text()},
-                                    {"detail", fault.detail},
-                                    {"machine", file.machine},
-                                    {"better_path", better != nullptr ? better->path : ""},
-                                    {"better_version", better != nullptr ? better->version : ""}});
-    finding.severity = severity_for(fault, finding, file, report);
-    if (finding.id == "loader.host-symbols" && finding.severity == Severity::error)
-        set_kind(finding, "loader.symbol-missing/nowhere");
-    if ((fault.kind == FaultKind::missing && !file.system_seen) ||
-        (fault.kind == FaultKind::wrong_machine && fault.lazy))
+    Finding finding = finding_from(c, symptom, kind_of_load_failure(failure));
+    add_values(finding, {{"library", fault.library},
+                         {"path", fault.path},
+                         {"library_version", fault.version},
+                         {"importer", std::string(paths::name(fault.importer))},
+                         {fault.kind == FaultKind::version ? "version" : "symbol", symbol},
+                         {"introduced", release_of_symbol(symbol).text()},
+                         {"detail", fault.detail},
+                         {"better_path", better != nullptr ? better->path : ""},
+                         {"better_version", better != nullptr ? better->version : ""}});
+    if (failure.file != nullptr)
+        add_values(finding, {{"file", failure.file->path}, {"machine", failure.file->machine}});
+    finding.severity = severity_for(c, fault, finding);
+    if (is_kind(finding, "cuda.no-driver/library") && finding.severity != Severity::info)
+        explain_absent_driver(c, finding);
+    if (is_kind(finding, "loader.symbol-missing/stale-runtime"))
+        suspect_stale_runtime(c, finding);
+    const bool unseen = fault.kind == FaultKind::missing && failure.file != nullptr && !failure.file->system_seen;
+    if (unseen || is_kind(finding, "loader.wrong-architecture/passed-over"))
         finding.confidence = Confidence::suspected;
-    add_evidence(finding, fault);
+    add_evidence(finding, failure);
     if (fault.kind == FaultKind::symbol && fault.lazy)
         finding.remarks.push_back({"remark.fails-at-first-call"});
-    if (fault.kind == FaultKind::missing && !file.system_seen)
+    if (unseen)
         finding.remarks.push_back({"remark.system-not-seen"});
     if (fault.optional)
         finding.remarks.push_back({"remark.optional-part"});
-    advise_on_fault(finding, fault, file, report);
     return finding;
 }
 
 /// One wrong copy or absent library is one cause, however many files stumble over it.
-bool same_cause(const Finding& a, const Finding& b) {
-    const auto same = [&](const char* name) { return value_of(a.values, name) == value_of(b.values, name); };
-    if (a.severity != b.severity)
-        return false;
-    if (a.id == b.id &&
-        (a.id == "cudnn.version-mismatch" || (a.severity == Severity::info && !a.id.starts_with("cuda."))))
-        return true;
-    return a.values.contains("library") ? same("library") && same("path") && (a.id == b.id || a.values.contains("path"))
-                                        : same("importer") && a.id == b.id;
+Strings cause_of(const Finding& finding) {
+    const auto value = [&finding](const char* name) { return value_of(finding.values, name); };
+    const std::string severity = name_of(finding.severity);
+    if (has_id(finding, "cudnn.version-mismatch") ||
+        (finding.severity == Severity::info && !finding.id.starts_with("cuda.")))
+        return {severity, finding.id};
+    if (value("library").empty())
+        return {severity, finding.id, value("importer")};
+    return {severity, value("path").empty() ? finding.id : "", value("library"), value("path")};
+}
+
+/// Whether another sighting of a cause is worth a place beneath it.
+bool adds_to(const Finding& cause, const Finding& finding) {
+    const auto repeats = [&finding](const Finding& other) {
+        return other.id == finding.id && all_of(Strings{"importer", "library"}, [&](const std::string& name) {
+                   return value_of(other.values, name) == value_of(finding.values, name);
+               });
+    };
+    return cause.consequences.size() < most_consequences && !repeats(cause) && !any_of(cause.consequences, repeats);
+}
+
+void report_checks(Ruling& ruling, const Facts& facts, bool lacks_library, bool lacks_symbol) {
+    const bool damaged = any_of(facts.files, [](const FileReport& file) { return static_cast<bool>(file.damage); });
+    const bool packed = any_of(facts.files, [](const FileReport& file) { return !file.packer.empty(); });
+    const char* unread = damaged || packed || !facts.unread.empty() ? "skipped.some-unread" : "";
+    if (any_of(facts.files, [](const FileReport& file) { return !file.machine.empty(); })) {
+        ruling.report(CheckKey::libraries, lacks_library, unread);
+        ruling.report(CheckKey::symbols, lacks_symbol, lacks_library ? "skipped.library-missing" : unread);
+    }
+    if (any_of(facts.files, [](const FileReport& file) { return !file.system_seen && file.role != FileRole::plug_in; }))
+        ruling.report(CheckKey::system_libraries, false, "skipped.no-system");
 }
 
 }  // namespace
 
-Findings load_faults(const Report& report) {
-    constexpr std::size_t most_consequences = 50;
-    constexpr std::size_t most_causes = 500;
-    Findings findings;
-    for (const FileReport& file : report.files) {
-        for (std::size_t i = 0; i < file.faults.size() && findings.size() < most_causes; ++i) {
-            Finding finding = finding_for(report, file, file.faults[i]);
-            Finding* cause =
-                find_first(findings, [&finding](const Finding& other) { return same_cause(other, finding); });
-            if (cause == nullptr) {
-                findings.push_back(std::move(finding));
-                continue;
+Ruling load_faults(const Case& c) {
+    Ruling ruling;
+    std::map<Strings, std::size_t> causes;
+    bool lacks_library = false;
+    bool lacks_symbol = false;
+    for (const auto& [symptom, failure] : c.symptoms_of<LoadFailure>()) {
+        Finding finding = finding_for(c, symptom, failure);
+        const bool simulated = failure.file != nullptr;
+        if (const FaultKind kind = failure.fault.kind; simulated && finding.severity != Severity::info)
+            (kind == FaultKind::symbol || kind == FaultKind::version || kind == FaultKind::mixed_parts
+                 ? lacks_symbol
+                 : lacks_library) = true;
+        // A log's messages are set against each other when all rules have spoken.
+        const auto known = simulated ? causes.find(cause_of(finding)) : causes.end();
+        if (known == causes.end() && (causes.size() < most_causes || !ruling.found_fault())) {
+            if (simulated)
+                causes.emplace(cause_of(finding), ruling.claims.size());
+            advise_on_fault(c, finding, failure);
+            ruling.add(std::move(finding), &symptom);
+        } else if (known != causes.end()) {
+            Finding& cause = ruling.claims[known->second].finding;
+            ++cause.count;
+            if (adds_to(cause, finding)) {
+                advise_on_fault(c, finding, failure);
+                cause.consequences.push_back(std::move(finding));
             }
-            const auto repeats = [&finding](const Finding& other) {
-                return other.id == finding.id && all_of(Strings{"importer", "library"}, [&](const std::string& name) {
-                           return value_of(other.values, name) == value_of(finding.values, name);
-                       });
-            };
-            ++cause->count;
-            if (!repeats(*cause) && !any_of(cause->consequences, repeats) &&
-                cause->consequences.size() < most_consequences)
-                cause->consequences.push_back(std::move(finding));
         }
     }
-    return findings;
+    report_checks(ruling, c.facts, lacks_library, lacks_symbol);
+    return ruling;
 }
 
 }  // namespace triage

@@ -4,7 +4,6 @@
 #include "core/knowledge/cuda_releases.h"
 #include "core/knowledge/libraries.h"
 #include "core/rules/advice/advice.h"
-#include "core/rules/rules.h"
 
 namespace triage {
 namespace {
@@ -31,7 +30,7 @@ Fix fix_for(const Remedy& remedy, Platform platform) {
     switch (remedy.kind) {
         case RemedyKind::remove_folder:
             fix.commands = remedy.value.empty() ? unset_variable(platform, remedy.variable)
-                                                : set_variable(platform, remedy.variable, remedy.value, false);
+                                                : set_variable(platform, remedy.variable, remedy.value);
             break;
         case RemedyKind::copy_beside:
             fix.commands = file_commands("copy /Y", "Copy-Item", remedy.subject, remedy.destination);
@@ -52,59 +51,70 @@ Fix fix_for(const Remedy& remedy, Platform platform) {
 }
 
 /// Names what is there in place of a CUDA library of another major release.
-void note_other_major(Finding& finding, const std::string& library, const Report& report) {
-    for (const FileReport& file : report.files) {
-        if (library_stem(file.name) == library_stem(library) &&
-            version_in_name(file.name).first() != version_in_name(library).first()) {
-            finding.remarks.push_back({"remark.other-major", {{"present", file.name}}});
-            return;
-        }
+void note_other_major(Finding& finding, const std::string& library, const Facts& facts) {
+    const std::string stem = library_stem(library);
+    const FileReport* other = find_first(facts.files, [&](const FileReport& file) {
+        return contains_ignoring_case(file.name, stem) && library_stem(file.name) == stem &&
+               version_in_name(file.name).first() != version_in_name(library).first();
+    });
+    if (other != nullptr)
+        finding.remarks.push_back({"remark.other-major", {{"present", other->name}}});
+}
+
+void advise_on_cuda_library(Finding& finding, const std::string& library, bool python) {
+    const int major = cuda_major_of(library);
+    const std::string release = major >= 11 ? std::to_string(major) : version_in_name(library).release().text();
+    if (python && major >= 11) {
+        // From CUDA 13 on the packages drop their suffix.
+        const std::string name = pip_package_of(library) + (major >= 13 ? "" : "-cu" + release);
+        finding.fixes.push_back({.action = {"fix.install-package", {{"replacement", name}}},
+                                 .commands = {{Shell::any, "python -m pip install " + name}},
+                                 .effect = {.package = name, .cuda = release}});
     }
+    const std::string cuda = major > 0 ? release : "";
+    finding.fixes.push_back(
+        {.action = {"fix.install-toolkit", {{"cuda", cuda}}}, .effect = {.library = library, .cuda = cuda}});
+}
+
+/// Where a missing library properly comes from.
+void advise_on_missing_library(Finding& finding, const std::string& library, bool python) {
+    const LibraryFamily family = library_family(library);
+    const Version version = version_in_name(library);
+    if (family == LibraryFamily::redistributable || lower(library).starts_with("microsoft.vc"))
+        finding.fixes.push_back({.action = {"fix.install-redistributable"}, .effect = {.system = Platform::windows}});
+    else if (library_stem(library) == "zlibwapi")
+        finding.fixes.push_back({.action = {"fix.install-zlibwapi"}, .effect = {.system = Platform::windows}});
+    else if (family == LibraryFamily::gpu_loader)
+        finding.fixes.push_back({{"fix.install-gpu-loader"}});
+    else if (family == LibraryFamily::cudnn)
+        finding.fixes.push_back(
+            {.action = {"fix.install-cudnn", {{"major", version ? std::to_string(version.first()) : ""}}},
+             .effect = {.library = library}});
+    else if (is_cuda_library(library))
+        advise_on_cuda_library(finding, library, python);
 }
 
 }  // namespace
 
-void advise_on_missing_library(Finding& finding, const std::string& library, bool python) {
-    const int major = cuda_major_of(library);
-    const std::string package = pip_package_of(library);
-    if (library_family(library) == LibraryFamily::redistributable || lower(library).starts_with("microsoft.vc")) {
-        finding.fixes.push_back({{"fix.install-redistributable"}});
-    } else if (library_stem(library) == "zlibwapi") {
-        finding.fixes.push_back({{"fix.install-zlibwapi"}});
-    } else if (library_family(library) == LibraryFamily::gpu_loader) {
-        finding.fixes.push_back({{"fix.install-gpu-loader"}});
-    } else if (library_family(library) == LibraryFamily::cudnn) {
-        finding.fixes.push_back(
-            {{"fix.install-cudnn",
-              {{"major", version_in_name(library) ? std::to_string(version_in_name(library).first()) : ""}}}});
-    } else if (is_cuda_library(library)) {
-        const std::string release =
-            major >= 11 || major == 0 ? std::to_string(major) : version_in_name(library).release().text();
-        if (python && major >= 11) {
-            // From CUDA 13 on the packages drop their suffix.
-            const std::string name = major >= 13 ? package : package + "-cu" + release;
-            finding.fixes.push_back(
-                {{"fix.install-package", {{"replacement", name}}}, {{Shell::any, "python -m pip install " + name}}});
-        }
-        finding.fixes.push_back({{"fix.install-toolkit", {{"cuda", major > 0 ? release : ""}}}});
-    }
-}
-
-void advise_on_fault(Finding& finding, const LoadFault& fault, const FileReport& file, const Report& report) {
+void advise_on_fault(const Case& c, Finding& finding, const LoadFailure& failure) {
+    const LoadFault& fault = failure.fault;
+    const FileReport* file = failure.file;
     if (finding.severity == Severity::info)
         return;
+    const Platform platform = file != nullptr ? file->platform() : c.system.platform;
     if (fault.remedy.kind != RemedyKind::none)
-        finding.fixes.push_back(fix_for(fault.remedy, file.platform()));
-    const Target target = report.targets.empty() ? Target() : report.targets.front();
+        finding.fixes.push_back(fix_for(fault.remedy, platform));
     const Version introduced(value_of(finding.values, "introduced"));
     if (fault.kind == FaultKind::missing || fault.kind == FaultKind::assembly) {
-        advise_on_missing_library(finding, fault.library, !file.package.empty() || file.role == FileRole::extension);
+        const bool python =
+            file != nullptr ? !file->package.empty() || file->role == FileRole::extension : c.program.python;
+        advise_on_missing_library(finding, fault.library, python);
         if (is_cuda_library(fault.library))
-            note_other_major(finding, fault.library, report);
-    } else if (introduced && is_driver_library(fault.library)) {
-        advise_on_old_driver(finding, target, driver_of_cuda(introduced, file.platform()));
-    } else if (introduced) {
-        finding.fixes.push_back({{"fix.newer-runtime"}});
+            note_other_major(finding, fault.library, c.facts);
+    } else if (is_kind(finding, "loader.symbol-missing/driver")) {
+        advise_on_old_driver(finding, c.target(), driver_of_cuda(introduced, platform));
+    } else if (introduced && !finding.values.contains("toolkit")) {
+        finding.fixes.push_back({.action = {"fix.newer-runtime"}, .effect = {.library = fault.library}});
     }
 }
 

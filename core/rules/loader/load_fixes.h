@@ -5,6 +5,6 @@
 namespace triage {
 
 /// The simulated remedy first, if there is one, then the library's proper source.
-void advise_on_fault(Finding& finding, const LoadFault& fault, const FileReport& file, const Report& report);
+void advise_on_fault(const Case& c, Finding& finding, const LoadFailure& failure);
 
 }  // namespace triage

@@ -1,8 +1,11 @@
+#include "core/rules/opencl/kernel_sources.h"
+
 #include <algorithm>
 
 #include "core/base/containers.h"
 #include "core/base/paths.h"
 #include "core/knowledge/cuda_releases.h"
+#include "core/rules/memory/block_memory.h"
 #include "core/rules/rules.h"
 
 namespace triage {
@@ -13,7 +16,7 @@ Finding excess(const KernelUse& kernel, std::int64_t limit, Confidence confidenc
     add_values(finding, {{"kernel", kernel.name},
                          {"needed_bytes", std::to_string(kernel.local_bytes)},
                          {"limit_bytes", std::to_string(limit)}});
-    finding.remarks.push_back({"remark.one-kernel-fails-all"});
+    remark_on_excess(finding);
     return finding;
 }
 
@@ -101,15 +104,18 @@ bool kernels_fit(const std::vector<KernelBuild>& builds, const std::vector<Targe
     return excesses(builds, targets).empty();
 }
 
-Findings kernel_sources(const Report& report) {
-    Findings findings;
-    for (const KernelSource& source : report.kernels) {
-        for (Finding& finding : judge_source(source, report.targets)) {
+Ruling kernel_sources(const Case& c) {
+    Ruling ruling;
+    for (const KernelSource& source : c.facts.kernels) {
+        for (Finding& finding : judge_source(source, c.facts.targets)) {
             add_values(finding, {{"path", source.path}, {"source", std::string(paths::name(source.path))}});
-            findings.push_back(std::move(finding));
+            ruling.add(std::move(finding));
         }
     }
-    return findings;
+    const bool unbuilt = any_of(c.facts.kernels, [](const KernelSource& source) { return source.builds.empty(); });
+    if (!c.facts.kernels.empty())
+        ruling.report(CheckKey::kernel_source, !unbuilt && ruling.found_fault(), unbuilt ? "skipped.no-compiler" : "");
+    return ruling;
 }
 
 }  // namespace triage

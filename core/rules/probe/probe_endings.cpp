@@ -2,17 +2,25 @@
 #include "core/rules/rules.h"
 
 namespace triage {
+namespace {
 
-Findings probe_endings(const Report& report) {
+FindingKind kind_for(Ending ending) {
+    if (ending == Ending::timed_out)
+        return "probe.timed-out";
+    if (ending == Ending::crashed)
+        return "probe.crashed";
+    return "probe.crashed/not-started";
+}
+
+Findings deaths(const Machine& machine) {
     Findings findings;
-    for (const ProbeRun& run : report.machine.probes) {
+    for (const ProbeRun& run : machine.probes) {
         if (run.ending == Ending::finished || run.ending == Ending::cancelled)
             continue;
         const bool silent = run.ending == Ending::timed_out;
-        const char* died = run.ending == Ending::crashed ? "probe.crashed" : "probe.crashed/not-started";
         // Programs that use CUDA would die the same way; the others may go unused.
         const bool fatal = run.ending == Ending::crashed && (run.name == "CUDA" || run.name == "cuDNN");
-        Finding finding = make_finding(silent ? "probe.timed-out" : died, fatal ? Severity::error : Severity::warning,
+        Finding finding = make_finding(kind_for(run.ending), fatal ? Severity::error : Severity::warning,
                                        silent ? Confidence::suspected : Confidence::measured,
                                        {{"probe", run.name}, {"step", run.step}, {"detail", run.detail}});
         if (!run.output.empty())
@@ -31,6 +39,22 @@ Findings probe_endings(const Report& report) {
         }
     }
     return findings;
+}
+
+}  // namespace
+
+Ruling probe_endings(const Case& c) {
+    Ruling ruling;
+    for (Finding& finding : deaths(c.facts.machine))
+        ruling.add(std::move(finding));
+    for (const ProbeRun& run : c.facts.machine.probes) {
+        if (run.ending == Ending::finished)
+            continue;
+        Check& check = ruling.report(CheckKey::probe, false, "ending." + name_of(run.ending), {{"probe", run.name}});
+        check.reason.values = {{"step", run.step}, {"detail", run.detail}};
+        check.state = run.ending == Ending::cancelled ? CheckState::skipped : CheckState::crashed;
+    }
+    return ruling;
 }
 
 }  // namespace triage

@@ -1,22 +1,25 @@
 #include "core/base/containers.h"
 #include "core/knowledge/frameworks.h"
-#include "core/rules/advice/advice.h"
+#include "core/rules/advice/package_advice.h"
 #include "core/rules/rules.h"
 
 namespace triage {
 namespace {
 
-Finding cpu_only(const Report& report, const Package& package) {
-    // Many projects use a second framework on the CPU alone, on purpose.
-    const bool has_gpu_package = any_of(
-        report.packages, [](const Package& other) { return !other.cpu_only && !other.name.starts_with("nvidia-"); });
-    const bool usually_meant_for_gpu = package.name == "torch" || package.name == "paddlepaddle";
-    const bool matters = !report.targets.empty() && (usually_meant_for_gpu || !has_gpu_package);
-    const Target target = report.targets.empty() ? Target() : report.targets.front();
-    Finding finding = make_finding("python.cpu-only-build", matters ? Severity::warning : Severity::info,
-                                   Confidence::derived, target_values(target));
-    advise_on_package(finding, package, target);
+Finding without_gpu_code(const Case& c, Finding finding, Package package) {
+    add_values(finding, target_values(c.target()));
+    package.cpu_only = true;
+    if (!package.name.empty())
+        advise_on_package(c, finding, package, c.target());
     return finding;
+}
+
+/// Many projects use a second framework on the CPU alone, on purpose.
+bool was_meant_for_gpu(const Facts& facts, const Package& package) {
+    const Framework* framework = framework_of(package.name);
+    const bool has_gpu_package = any_of(
+        facts.packages, [](const Package& other) { return !other.cpu_only && !other.name.starts_with("nvidia-"); });
+    return !facts.targets.empty() && ((framework != nullptr && framework->meant_for_gpu) || !has_gpu_package);
 }
 
 /// Frameworks accept a newer cuDNN of the same major release, and refuse an older one.
@@ -26,25 +29,36 @@ bool loads_wrong_cudnn(const Package& package) {
     return !package.name.starts_with("nvidia-") && built && loaded.count() >= 2 && loaded.release() < built.release();
 }
 
+Finding wrong_cudnn(const Package& package) {
+    Finding finding = make_finding("cudnn.version-mismatch", Severity::error, Confidence::derived,
+                                   {{"package", package.name},
+                                    {"built", package.built_cudnn},
+                                    {"loaded", package.loads_cudnn},
+                                    {"path", package.cudnn_path}});
+    if (!package.bundled_cudnn_path.empty() && !contains(package.cudnn_path, "nvidia")) {
+        set_kind(finding, "cudnn.version-mismatch/shadowed");
+        add_values(finding, {{"better_path", package.bundled_cudnn_path}});
+    }
+    return finding;
+}
+
 }  // namespace
 
-Findings python_packages(const Report& report) {
-    Findings findings;
-    for (const Package& package : report.packages) {
+Ruling python_packages(const Case& c) {
+    Ruling ruling;
+    for (const Package& package : c.facts.packages) {
+        const Severity severity = was_meant_for_gpu(c.facts, package) ? Severity::warning : Severity::info;
         if (package.cpu_only)
-            findings.push_back(cpu_only(report, package));
-        if (!loads_wrong_cudnn(package))
-            continue;
-        const bool shadowed = !package.bundled_cudnn_path.empty() && !contains(package.cudnn_path, "nvidia");
-        findings.push_back(make_finding(shadowed ? "cudnn.version-mismatch/shadowed" : "cudnn.version-mismatch",
-                                        Severity::error, Confidence::derived,
-                                        {{"package", package.name},
-                                         {"built", package.built_cudnn},
-                                         {"loaded", package.loads_cudnn},
-                                         {"path", package.cudnn_path},
-                                         {"better_path", shadowed ? package.bundled_cudnn_path : ""}}));
+            ruling.add(
+                without_gpu_code(c, make_finding("python.cpu-only-build", severity, Confidence::derived), package));
+        if (loads_wrong_cudnn(package))
+            ruling.add(wrong_cudnn(package));
     }
-    return findings;
+    if (!c.facts.packages.empty())
+        ruling.report(CheckKey::packages, ruling.found_fault());
+    for (const auto& [symptom, build] : c.symptoms_of<CpuOnlyBuild>())
+        ruling.add(without_gpu_code(c, finding_from(c, symptom, "python.cpu-only-build"), c.program.package), &symptom);
+    return ruling;
 }
 
 }  // namespace triage

@@ -1,49 +1,70 @@
 #include "core/base/containers.h"
 #include "core/knowledge/cuda_releases.h"
-#include "core/rules/advice/advice.h"
+#include "core/rules/advice/package_advice.h"
 #include "core/rules/rules.h"
 
 namespace triage {
+namespace {
 
-Finding unknown_to_compiler(const Version& toolkit, const Target& target, Severity severity) {
+void explain_architecture(Finding& finding, const Version& toolkit, const Target& target) {
     const Architecture* gpu = architecture(target.sm);
     const bool dropped =
         gpu != nullptr && gpu->last_toolkit && (toolkit ? toolkit.release() > gpu->last_toolkit : target.sm < 75);
-    Finding finding = make_finding(dropped ? "cuda.arch-unknown-to-compiler/dropped" : "cuda.arch-unknown-to-compiler",
-                                   severity, Confidence::derived, target_values(target));
+    if (dropped)
+        set_kind(finding, "cuda.arch-unknown-to-compiler/dropped");
+    add_values(finding, target_values(target));
     add_values(finding, {{"toolkit", toolkit.release().text()},
                          {"first", gpu != nullptr ? gpu->first_toolkit.text() : ""},
                          {"last", dropped ? gpu->last_toolkit.text() : ""}});
+}
+
+Finding refused(const Case& c, const Symptom& symptom, const CompilerRefusal& refusal) {
+    const Target* same = find_first(
+        c.system.targets, [&refusal](const Target& target) { return refusal.sm == 0 || target.sm == refusal.sm; });
+    // A build may ask for architectures that no GPU here has.
+    const Target target = same != nullptr ? *same : Target{"", refusal.sm, c.target().driver, c.target().cuda};
+    Finding finding = finding_from(c, symptom, "cuda.arch-unknown-to-compiler");
+    explain_architecture(finding, refusal.at_run_time ? c.program.cuda : c.system.toolkit, target);
+    if (refusal.at_run_time && !c.program.package.name.empty())
+        advise_on_package(c, finding, c.program.package, target);
     return finding;
 }
 
-Findings toolkit_fit(const Report& report) {
-    constexpr int insufficient_driver = 35;
-    Findings findings;
-    for (const Toolkit& toolkit : report.machine.toolkits) {
+void judge_toolkits(const Case& c, Ruling& ruling) {
+    for (const Toolkit& toolkit : c.facts.machine.toolkits) {
         const Version version(toolkit.version);
-        // A toolkit that is not the one on PATH may be kept for another machine or an old project.
-        const Severity severity = toolkit.active ? Severity::warning : Severity::info;
-        for (const Target& target : report.targets) {
+        for (const Target& target : c.facts.targets) {
             const Architecture* gpu = architecture(target.sm);
-            const bool nvrtc_knows = has(toolkit.nvrtc_targets, target.sm);
-            if (version && gpu != nullptr && !gpu->built_by(version) && !nvrtc_knows)
-                add_values(findings.emplace_back(unknown_to_compiler(version, target, severity)),
-                           {{"path", toolkit.path}});
+            if (!version || gpu == nullptr || gpu->built_by(version) || has(toolkit.nvrtc_targets, target.sm))
+                continue;
+            // A toolkit that is not the one on PATH may be kept for another machine or an old project.
+            Finding finding =
+                make_finding("cuda.arch-unknown-to-compiler", toolkit.active ? Severity::warning : Severity::info,
+                             Confidence::derived, {{"path", toolkit.path}});
+            explain_architecture(finding, version, target);
+            ruling.add(std::move(finding));
         }
-        const Version driver_cuda(report.machine.cuda.cuda);
-        if (report.targets.empty() || toolkit.runtime.code != insufficient_driver || !driver_cuda ||
-            driver_cuda >= version.release())
-            continue;
-        const Target& target = report.targets.front();
-        Finding finding =
-            make_finding("cuda.driver-too-old/toolkit", severity, Confidence::measured, target_values(target));
-        add_values(finding, {{"cuda", version.release().text()}, {"path", toolkit.path}});
-        advise_on_old_driver(finding, target, oldest_driver_for_runtime(version, target.platform));
-        finding.fixes.push_back(other_release_fix(target, ""));
-        findings.push_back(std::move(finding));
     }
-    return findings;
+}
+
+}  // namespace
+
+Ruling toolkit_fit(const Case& c) {
+    Ruling ruling;
+    judge_toolkits(c, ruling);
+    for (const auto& [symptom, refusal] : c.symptoms_of<CompilerRefusal>())
+        ruling.add(refused(c, symptom, refusal), &symptom);
+    if (!c.facts.machine.inspected)
+        return ruling;
+    const bool runtime_refused = any_of(c.symptoms_of<RuntimeRefusal>(), [](const auto& seen) {
+        return seen.second.toolkit != nullptr && seen.second.toolkit->active;
+    });
+    const bool cuda_works =
+        any_of(c.facts.devices, [](const Device& device) { return device.api == Api::cuda && device.usable; });
+    const char* without_gpu = cuda_works ? "" : "skipped.no-cuda-device";
+    ruling.report(CheckKey::toolkits, ruling.found_fault() || runtime_refused,
+                  c.facts.machine.toolkits.empty() ? "skipped.none-installed" : without_gpu);
+    return ruling;
 }
 
 }  // namespace triage

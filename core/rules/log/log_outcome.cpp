@@ -1,0 +1,87 @@
+#include "core/rules/log/log_outcome.h"
+
+#include <algorithm>
+
+#include "core/base/containers.h"
+
+namespace triage {
+namespace {
+
+constexpr std::size_t most_quoted = 4;
+/// A program often names the call that failed just above the reason.
+constexpr int lines_of_one_message = 2;
+
+FailureForm form_of(const Symptom& symptom) {
+    const auto* unknown = std::get_if<UnknownFailure>(&symptom.what);
+    return unknown != nullptr ? unknown->form : FailureForm::gpu;
+}
+
+/// An unknown failure is passed over where a known one accounts for it: any error brings "failed" lines and
+/// tracebacks with it, and more errors after it. An error of the GPU stack that comes first is another matter.
+bool is_accounted_for(const Symptom& failure, const Symptom* cause, const Symptom* elsewhere) {
+    if (cause != nullptr)
+        return form_of(failure) != FailureForm::gpu || failure.seen.line >= cause->seen.line - lines_of_one_message;
+    if (elsewhere == nullptr || form_of(failure) == FailureForm::gpu)
+        return false;
+    return form_of(failure) == FailureForm::general || failure.seen.line <= elsewhere->seen.line;
+}
+
+/// The GPU stack's own errors matter most, and of the rest the last, which ended the run.
+Claim unrecognised(const Case& c, std::vector<const Symptom*> failures) {
+    const auto importance = [](const Symptom* symptom) {
+        const FailureForm form = form_of(*symptom);
+        return std::pair(form, form == FailureForm::gpu ? -symptom->seen.order : symptom->seen.order);
+    };
+    std::sort(failures.begin(), failures.end(),
+              [&](const Symptom* a, const Symptom* b) { return importance(b) < importance(a); });
+    Finding finding = make_finding("log.unrecognised", Severity::info, Confidence::derived);
+    finding.undecided = true;
+    for (std::size_t i = 0; i < std::min(failures.size(), most_quoted); ++i)
+        quote(finding, c.facts.log, failures[i]->seen.line, failures[i]->seen.column);
+    return {finding, failures.front()};
+}
+
+const Symptom* earliest_error(const std::vector<Claim>& claims) {
+    const Symptom* first = nullptr;
+    for (const Claim& claim : claims) {
+        if (claim.is_from_log() && claim.finding.severity == Severity::error &&
+            (first == nullptr || claim.symptom->seen.order < first->seen.order))
+            first = claim.symptom;
+    }
+    return first;
+}
+
+}  // namespace
+
+Ruling log_outcome(const Case& c, const std::vector<Claim>& claims) {
+    Ruling ruling;
+    if (c.facts.log.line_count == 0)
+        return ruling;
+    const Symptom* cause = earliest_error(claims);
+    const Symptom* elsewhere = nullptr;
+    for (const Symptom& symptom : c.symptoms)
+        elsewhere = symptom.weight == Weight::elsewhere ? &symptom : elsewhere;
+    std::vector<const Symptom*> unexplained;
+    for (const Symptom& symptom : c.symptoms) {
+        if (symptom.seen.source == Source::log && symptom.weight > Weight::elsewhere &&
+            !any_of(claims, [&symptom](const Claim& claim) { return claim.symptom == &symptom; }) &&
+            !is_accounted_for(symptom, cause, elsewhere))
+            unexplained.push_back(&symptom);
+    }
+
+    if (!unexplained.empty()) {
+        ruling.claims.push_back(unrecognised(c, unexplained));
+    } else if (cause == nullptr) {
+        const auto* stated = elsewhere != nullptr ? std::get_if<Stated>(&elsewhere->what) : nullptr;
+        Finding calm = stated != nullptr ? finding_from(c, *elsewhere, stated->kind)
+                                         : make_finding("log.no-gpu-fault", Severity::info, Confidence::derived);
+        calm.severity = Severity::info;
+        ruling.add(std::move(calm), elsewhere);
+    }
+    ruling.report(CheckKey::log, cause != nullptr, unexplained.empty() ? "" : "skipped.not-understood");
+    if (!c.system.probed)
+        ruling.report(CheckKey::local_machine, false, "skipped.log-only");
+    return ruling;
+}
+
+}  // namespace triage

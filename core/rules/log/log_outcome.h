@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/rules/ruling.h"
+
+namespace triage {
+
+/// The last word on a log, once every rule has spoken: a failure that none explains, or that there is no GPU fault.
+Ruling log_outcome(const Case& c, const std::vector<Claim>& claims);
+
+}  // namespace triage

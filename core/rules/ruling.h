@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "core/rules/findings.h"
+
+namespace triage {
+
+/// What a rule can have looked at, in the order in which a report lists it. The names are keys under "check".
+TRIAGE_ENUM(CheckKey, path, libraries, symbols, system_libraries, gpu_code, driver_version, trial, packages,
+            kernel_source, cuda_driver, cuda_kernels, toolkits, opencl_drivers, opencl_kernels, cudnn, log,
+            local_machine, probe)
+
+/// A finding, and the symptom that it explains. One that follows from facts alone has none.
+struct Claim {
+    Finding finding;
+    const Symptom* symptom = nullptr;
+
+    bool is_from_log() const { return symptom != nullptr && symptom->seen.source == Source::log; }
+};
+
+struct KeyedCheck {
+    CheckKey key = CheckKey::path;
+    Check check;
+};
+
+/// What one rule found, and what it looked at. A rule that had nothing to look at reports no check.
+struct Ruling {
+    std::vector<Claim> claims;
+    std::vector<KeyedCheck> checks;
+
+    void add(Finding finding, const Symptom* symptom = nullptr) { claims.push_back({std::move(finding), symptom}); }
+
+    /// Whether the rule has found an error or warning for itself. What a log tells of is not its own looking.
+    bool found_fault() const;
+
+    /// Failed, or else skipped for the reason given, or else passed.
+    Check& report(CheckKey key, bool failed, std::string_view skipped_because = {}, Values values = {});
+};
+
+}  // namespace triage
