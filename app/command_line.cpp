@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "core/base/containers.h"
+#include "core/engine/jobs.h"
 #include "core/engine/session.h"
 
 namespace triage {
@@ -46,8 +47,10 @@ public:
 private:
     std::string help(const std::string& key) const { return say(language_, "help." + key); }
 
-    CLI::App* add_command(const char* name, ReportKind kind) {
-        return app_.add_subcommand(name, help(name))->callback([this, kind] { request_.kind = kind; });
+    CLI::App* add_command(ReportKind kind) {
+        return app_.add_subcommand(name_of(kind), help(name_of(kind)))->callback([this, kind] {
+            request_.kind = kind;
+        });
     }
 
     /// Each use takes one value, so that paths may follow.
@@ -58,17 +61,21 @@ private:
     }
 
     void add_commands() {
-        add_command("inspect", ReportKind::inspect);
+        add_command(ReportKind::inspect);
         app_.add_flag("--quick", request_.quick, help("quick"));
+        app_.add_option_function<std::string>(
+                "--require", [this](const std::string& api) { request_.required = enum_named<Api>(api); },
+                help("require"))
+            ->transform(CLI::IsMember({"cuda", "opencl"}, CLI::ignore_case));
         app_.add_option("--cudnn", request_.cudnn, help("cudnn"))->type_name("PATH");
 
-        CLI::App* check = add_command("check", ReportKind::check);
+        CLI::App* check = add_command(ReportKind::check);
         check->add_option("PATH", request_.paths)->required();
         check->add_flag("--trial", request_.trial, help("trial"));
         add_repeatable(check, "-D", request_.defines, "NAME=VALUE");
         add_repeatable(check, "-I", request_.include_folders, "DIR");
 
-        CLI::App* explain = add_command("explain", ReportKind::explain);
+        CLI::App* explain = add_command(ReportKind::explain);
         explain->add_option("FILE", request_.paths)->required()->expected(1)->allow_extra_args(false);
         explain->add_flag("--this-machine", request_.this_machine, help("this-machine"));
 
@@ -78,8 +85,8 @@ private:
             ->required()
             ->expected(1)
             ->allow_extra_args(false);
-        add_command("diff", ReportKind::diff)->add_option("REPORT", request_.paths)->required()->expected(2);
-        add_convolution(add_command("conv", ReportKind::conv));
+        add_command(ReportKind::diff)->add_option("REPORT", request_.paths)->required()->expected(2);
+        add_convolution(add_command(ReportKind::conv));
     }
 
     void add_convolution(CLI::App* conv) {
@@ -111,6 +118,7 @@ private:
         add_repeatable(&app_, "--machine", request_.machines, "REPORT");
         app_.add_option("--root", request_.root, help("root"))->type_name("DIR");
         add_repeatable(&app_, "--env", variables_, "NAME=VALUE");
+        app_.add_option("--encoding", request_.encoding, help("encoding"))->type_name("NAME");
         app_.add_option("--timeout", seconds_, help("timeout"))->type_name("SECONDS");
         app_.add_option("--fail-on", result_.fail_on, help("fail-on"))
             ->check(CLI::IsMember({"error", "warning", "unknown"}));
@@ -147,8 +155,9 @@ private:
         if (std::count_if(result_.outputs.begin(), result_.outputs.end(),
                           [](const auto& output) { return output.second == "-"; }) > 1)
             throw Failure("error.two-on-stdout");
-        const bool takes_target = request_.kind == ReportKind::check || request_.kind == ReportKind::explain;
-        if (!takes_target &&
+        if (request_.required && (request_.kind != ReportKind::inspect || request_.saved_report))
+            throw Failure("error.require-not-taken");
+        if (!job_spec(request_.kind).takes_target &&
             !(request_.gpus.empty() && request_.machines.empty() && request_.driver.empty() && request_.root.empty()))
             throw Failure("error.target-not-taken");
     }

@@ -5,6 +5,7 @@
 #include "app/command_line.h"
 #include "core/base/containers.h"
 #include "core/base/unicode.h"
+#include "core/engine/inputs_guard.h"
 #include "core/engine/session.h"
 #include "core/os/files.h"
 #include "core/os/system.h"
@@ -32,8 +33,9 @@ public:
         os::write(os::Stream::error, "\r\x1b[K" + std::string(utf8_prefix(text, static_cast<std::size_t>(width_) - 1)));
     }
 
+    /// Safe in a signal handler.
     void clear() {
-        if (std::exchange(shown_, false))
+        if (shown_.exchange(false))
             os::write(os::Stream::error, "\r\x1b[K");
     }
 
@@ -44,20 +46,31 @@ private:
     int width_ = os::variable("TERM") == "dumb" ? 0 : os::terminal_width(os::Stream::error);
     std::mutex mutex_;
     Clock::time_point next_ = Clock::now() + std::chrono::milliseconds(200);
-    bool shown_ = false;
+    std::atomic<bool> shown_ = false;
 };
 
 Progress* interruptible = nullptr;
+ProgressLine* shown_line = nullptr;
+
+/// Work that has nothing to tidy away need not be asked to stop.
+void interrupt() {
+    interruptible->cancel();
+    if (!os::ExitHold::any()) {
+        shown_line->clear();
+        std::_Exit(interrupted);
+    }
+}
 
 bool fails(const Report& report, const std::string& fail_on) {
     const Severity mildest = fail_on == "warning" || fail_on == "unknown" ? Severity::warning : Severity::error;
     const bool unknown = any_of(report.files, [](const FileReport& file) {
         return any_of(file.verdicts, [](const Verdict& verdict) {
-            return verdict.result == Result::unknown || verdict.overall == Result::unknown;
+            return verdict.result == Result::unknown || verdict.overall == Result::unknown ||
+                   !is_known(verdict.overall);
         });
     });
     return any_of(report.findings, [mildest](const Finding& finding) { return finding.severity <= mildest; }) ||
-           (fail_on == "unknown" && (unknown || report.status == Status::unknown));
+           (fail_on == "unknown" && (unknown || report.status == Status::unknown || !is_known(report.status)));
 }
 
 void print(std::string_view text) {
@@ -76,19 +89,16 @@ void write_outputs(const Report& report, Invocation& invocation) {
         else
             save(report, format, invocation.options, path);
     }
-    print(render(report, on_screen, invocation.options));
+    if (!interruptible->cancelled())
+        print(render(report, on_screen, invocation.options));
 }
 
-/// The product only reads: an output must not take the place of an input.
-void protect_inputs(const Invocation& invocation) {
-    for (const auto& [format, output] : invocation.outputs) {
-        const auto is_output = [path = output](const std::string& input) {
-            return os::is_file(path) && os::status(input).identity == os::status(path).identity;
-        };
+/// `inputs` is a request or its facts.
+void protect(const auto& inputs, const Invocation& invocation) {
+    for (const auto& [format, path] : invocation.outputs) {
         const bool resaves_report = invocation.request.saved_report && format == Format::json;
-        if (!resaves_report &&
-            (any_of(invocation.request.paths, is_output) || any_of(invocation.request.machines, is_output)))
-            throw Failure("error.output-is-input", {{"path", output}});
+        if (path != "-" && !resaves_report)
+            require_not_input(path, inputs);
     }
 }
 
@@ -98,23 +108,27 @@ int run(const Strings& arguments, ProgressLine& line, Progress& progress) {
         print(invocation.reply);
         return no_error;
     }
-    protect_inputs(invocation);
+    protect(invocation.request, invocation);
     invocation.request.probe_program = os::executable_path();
-    Session session;
-    const Report report = session.run(invocation.request, progress);
+    // The session's unpacked files go with it, before the report is written.
+    const Report report = Session().run(invocation.request, progress);
     line.clear();
     if (progress.cancelled())
         return interrupted;
+    protect(report, invocation);
     write_outputs(report, invocation);
+    if (progress.cancelled())
+        return interrupted;
     return fails(report, invocation.fail_on) ? error_found : no_error;
 }
 
 int run_and_report_failure(const Strings& arguments) {
     const Language language = language_asked(arguments);
-    ProgressLine line(language);
-    static Progress progress([&line](const Stage& stage) { line.show(stage); });
+    static ProgressLine line(language);
+    static Progress progress([](const Stage& stage) { line.show(stage); });
     interruptible = &progress;
-    os::on_interrupt([] { interruptible->cancel(); });
+    shown_line = &line;
+    os::on_interrupt(interrupt);
     std::string complaint;
     try {
         return run(arguments, line, progress);

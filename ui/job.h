@@ -7,6 +7,7 @@
 #include <mutex>
 #include <optional>
 
+#include "core/engine/jobs.h"
 #include "core/engine/output.h"
 #include "core/engine/session.h"
 #include "core/present/tree_state.h"

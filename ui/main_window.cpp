@@ -20,6 +20,7 @@
 #include <QStatusBar>
 
 #include "core/base/unicode.h"
+#include "core/engine/inputs_guard.h"
 #include "ui/dialogs.h"
 #include "ui/subject_view.h"
 
@@ -184,8 +185,12 @@ void MainWindow::export_to(const QString& path) {
     const OutputOptions options{Appearance::get().language(), settings_.redact ? std::nullopt : std::optional(false)};
     current()->job().ask(
         this,
-        [result, format, options, file = path.toStdString()](Session&) {
+        [result, format, options, request = current()->job().request(), file = path.toStdString()](Session&) {
             try {
+                if (!request.saved_report || format != Format::json) {
+                    require_not_input(file, request);
+                    require_not_input(file, result->report);
+                }
                 save(result->report, format, options, file);
                 return std::string();
             } catch (const Failure& failure) {

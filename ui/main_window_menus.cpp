@@ -110,7 +110,7 @@ void MainWindow::make_tools_menu() {
     });
     trial->setCheckable(true);
     connect(tools, &QMenu::aboutToShow, this, [this, trial] {
-        trial->setEnabled(current()->job().request().kind == ReportKind::check);
+        trial->setEnabled(job_spec(current()->job().request().kind).reads_files);
         trial->setChecked(current()->job().request().trial);
     });
     add_action(tools, "window.inspect", {}, [this] { add_subject({}); });

@@ -111,7 +111,7 @@ QWidget* SubjectView::make_progress() {
 QLayout* SubjectView::make_tools() {
     auto* tools = new QHBoxLayout;
     const Request& request = job_.request();
-    if (!request.saved_report && (request.kind == ReportKind::check || request.kind == ReportKind::explain))
+    if (!request.saved_report && job_spec(request.kind).takes_target)
         tools->addWidget(new TargetBar(job_));
     tools->addStretch();
     find_->setMaximumWidth(200);

@@ -46,9 +46,9 @@ TargetBar::TargetBar(Job& job, QWidget* parent)
     };
     add_field("window.target", gpu_);
     add_field("window.driver", driver_);
-    if (job.request().kind == ReportKind::explain && !job.request().pasted_text && !job.request().saved_report)
+    if (job_spec(job.request().kind).reads_log && !job.request().pasted_text && !job.request().saved_report)
         add_field("window.encoding", make_encoding_choice());
-    if (job.request().kind == ReportKind::check) {
+    if (job_spec(job.request().kind).reads_files) {
         auto* environment = named(worded(new QPushButton, "window.environment"), "window.environment");
         connect(environment, &QPushButton::clicked, this, [this] {
             edit_environment(this, job_.request(), [this](Request edited) { job_.run(std::move(edited)); });
@@ -75,7 +75,7 @@ QComboBox* TargetBar::make_encoding_choice() {
 void TargetBar::fill_choices() {
     const Request& request = job_.request();
     gpu_->clear();
-    if (request.kind == ReportKind::explain)
+    if (job_spec(request.kind).reads_log)
         gpu_->addItem(word("window.as-in-log"));
     gpu_->addItems({word("title.inspect"), word("window.saved-machine")});
     for (const std::string& name : known_gpu_names())
@@ -95,7 +95,7 @@ void TargetBar::choose() {
     Request request = old;
     request.gpus.clear();
     request.machines.clear();
-    request.this_machine = request.kind == ReportKind::explain && text == word("title.inspect");
+    request.this_machine = job_spec(request.kind).reads_log && text == word("title.inspect");
     if (text == word("window.saved-machine")) {
         const QString path = QFileDialog::getOpenFileName(this, text, {}, word("window.json-filter"));
         request.machines = path.isEmpty() ? Strings() : Strings{path.toStdString()};

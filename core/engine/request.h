@@ -24,6 +24,7 @@ struct Request {
     Values environment;
 
     bool quick = false;
+    std::optional<Api> required;  ///< An inspection fails if this cannot be used.
     bool trial = false;
     std::chrono::milliseconds timeout = std::chrono::seconds(15);
     std::string probe_program;  ///< By default, the `gputriage` beside this program.

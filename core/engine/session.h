@@ -8,6 +8,8 @@
 
 namespace triage {
 
+struct Workspace;
+
 std::string product_version();
 
 struct SymbolList {
@@ -35,14 +37,7 @@ public:
     GpuLibrary with_kernels(GpuLibrary library);
 
 private:
-    struct State;
-
-    void inspect(const Request& request, Report& report, const Progress& progress);
-    void check(const Request& request, Report& report, const Progress& progress);
-    void explain(const Request& request, Report& report, const Progress& progress);
-    void add_local_gpus(const Request& request, Report& report, const Progress& progress);
-
-    std::unique_ptr<State> state_;
+    std::unique_ptr<Workspace> workspace_;
 };
 
 /// Judges what a job has gathered, and sums it up.

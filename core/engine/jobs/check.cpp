@@ -1,0 +1,181 @@
+#include <set>
+
+#include "core/base/containers.h"
+#include "core/collect/files/file_facts.h"
+#include "core/collect/machine/module_trials.h"
+#include "core/collect/machine/opencl_facts.h"
+#include "core/engine/jobs.h"
+#include "core/engine/question.h"
+#include "core/engine/targets.h"
+#include "core/engine/workspace.h"
+#include "core/knowledge/libraries.h"
+#include "core/os/system.h"
+#include "core/rules/gpu_code/verdicts.h"
+#include "core/rules/opencl/kernel_sources.h"
+
+namespace triage {
+namespace {
+
+std::string checked_root(const std::string& typed) {
+    if (typed.empty())
+        return {};
+    os::require_file_or_folder(typed);
+    if (!os::is_folder(typed))
+        throw Failure("error.root-not-folder", {{"path", typed}});
+    const std::string root = os::real_path(os::absolute_path(typed));
+    return root == "/" ? "" : root;
+}
+
+/// Starting the driver takes time and can fail, so it is done only for files that will use it.
+bool needs_gpu(const Facts& facts) {
+    return !facts.gpu_libraries.empty() || !facts.packages.empty() || any_of(facts.files, [](const FileReport& file) {
+        return is_cuda_library(file.name) ||
+               any_of(file.libraries, [](const Library& library) { return is_cuda_library(library.name); });
+    });
+}
+
+void name_failing_kernels(Facts& facts, const Values& host_paths) {
+    for (GpuLibrary& library : facts.gpu_libraries) {
+        for (const Target& target : facts.targets) {
+            const Judgement judgement = judge_library(library, target, JitSetting::from(facts.machine.environment));
+            for (const std::size_t group :
+                 judgement.result == Result::partial ? judgement.failing : std::vector<std::size_t>())
+                name_kernels(value_of(host_paths, library.path), library.code.groups[group]);
+        }
+    }
+}
+
+void run_module_trials(const Request& request, Facts& facts, const Values& host_paths, const Progress& progress) {
+    const JitSetting jit = JitSetting::from(os::environment());
+    const JitSetting simulated = JitSetting::from(facts.machine.environment);
+    const bool same_variables = jit.forced == simulated.forced && jit.disabled == simulated.disabled;
+    facts.question.trial = same_variables ? ModuleTrial::asked : ModuleTrial::other_variables;
+    if (!same_variables || !any_of(facts.devices, [](const Device& device) { return device.usable; }))
+        return;
+    for (const Target& target : std::vector(facts.targets)) {
+        const auto needs_jit = [&](const ModuleGroup& group) {
+            return choose_image(group.images, target, jit).compiles();
+        };
+        try_modules(facts, target.sm, host_paths, needs_jit, probe_options(request), progress);
+    }
+}
+
+std::vector<const Subject*> open_subjects(const Request& request, Workspace& workspace, const Progress& progress) {
+    if (const std::string root = checked_root(request.root); !workspace.files || workspace.files->root() != root) {
+        workspace.subjects.clear();
+        workspace.host_paths.clear();
+        workspace.files = std::make_unique<HostFiles>(root);
+    }
+    std::vector<const Subject*> subjects;
+    for (const std::string& path : request.paths) {
+        if (!workspace.subjects.contains(path))
+            workspace.subjects.emplace(path, open_subject(*workspace.files, path, progress));
+        add_unique(subjects, &workspace.subjects.at(path));
+    }
+    return subjects;
+}
+
+Strings own_options(const Request& request) {
+    Strings options = request.trial ? Strings{"--trial"} : Strings();
+    for (const std::string& define : request.defines)
+        append(options, {"-D", define});
+    return options;
+}
+
+void gather(const Request& request, Workspace& workspace, Facts& facts, const Progress& progress) {
+    facts.targets = named_targets(request);
+    const bool local = facts.targets.empty();
+    if (request.trial && !local)
+        throw Failure("error.trial-needs-local-gpu");
+    facts.question = question_of(request, own_options(request));
+    const std::vector<const Subject*> subjects = open_subjects(request, workspace, progress);
+    HostFiles& files = *workspace.files;
+    const TargetSystem system{request.environment, !local};
+    FileCollector collector(files, system, facts, progress);
+    for (const Subject* subject : subjects) {
+        if (subject->kind != Subject::Kind::kernel_source)
+            collector.add(*subject);
+    }
+    workspace.host_paths = collector.host_paths();
+    if (local && needs_gpu(facts) && !progress.cancelled())
+        workspace.add_local_gpus(request, facts, progress);
+    const Platform platform =
+        facts.files.empty() || facts.files.front().machine.empty() ? host_platform() : facts.files.front().platform();
+    facts.machine.platform = host_platform();
+    for (const auto& [name, value] : gpu_variables(target_environment(files, system, platform))) {
+        // The driver's own state was seen in the real environment, not the simulated one.
+        if (contains(name, "JIT") || facts.machine.probes.empty())
+            facts.machine.environment[name] = value;
+    }
+    for (Target& target : facts.targets)
+        target.platform = platform;
+
+    for (const Subject* subject : subjects) {
+        const auto fits = [&facts](const std::vector<KernelBuild>& builds) {
+            return kernels_fit(builds, facts.targets);
+        };
+        if (subject->kind == Subject::Kind::kernel_source)
+            facts.kernels.push_back(measure_kernels(subject->path,
+                                                    {request.defines, request.include_folders, probe_options(request)},
+                                                    fits, facts.machine.probes, progress));
+    }
+    if (request.trial)
+        run_module_trials(request, facts, workspace.host_paths, progress);
+    name_failing_kernels(facts, workspace.host_paths);
+}
+
+/// The verdicts that speak for the subject. Code that is loaded by name does so only where there is no other.
+std::set<Result> deciding_results(const Facts& facts) {
+    const bool all_optional = all_of(
+        facts.gpu_libraries, [](const GpuLibrary& library) { return library.optional || library.code.groups.empty(); });
+    std::set<Result> results{Result::no_gpu_code};
+    for (const GpuLibrary& library : facts.gpu_libraries) {
+        for (const Verdict& verdict : library.verdicts) {
+            if (!library.optional || (all_optional && verdict.result <= Result::unknown))
+                results.insert(verdict.result);
+        }
+    }
+    return results;
+}
+
+/// Every framework links cuFFT, whose doubt should not make a healthy one look doubtful as a whole.
+bool doubts_only_hidden_kernels(const Facts& facts) {
+    const JitSetting jit = JitSetting::from(facts.machine.environment);
+    return all_of(facts.gpu_libraries, [&](const GpuLibrary& library) {
+        return !library.unreadable && all_of(facts.targets, [&](const Target& target) {
+            return judge_library(library, target, jit).doubt != Doubt::new_gpu;
+        });
+    });
+}
+
+Summary sum_up(const Facts& facts) {
+    const std::set<Result> results = deciding_results(facts);
+    const Result worst = *results.rbegin();
+    if (facts.files.size() == 1 && !facts.files.front().packer.empty())
+        return {Status::unknown, "packed"};
+    if (worst == Result::unknown && results.contains(Result::native) && doubts_only_hidden_kernels(facts))
+        return {Status::info, "runs-but-hidden"};
+    if (worst == Result::unknown ||
+        (facts.targets.empty() && any_of(facts.gpu_libraries, [](const GpuLibrary& library) {
+             return library.unreadable && !library.optional;
+         })))
+        return {Status::unknown, "partly-unknown"};
+    if (facts.targets.empty() &&
+        any_of(facts.gpu_libraries, [](const GpuLibrary& library) { return !library.code.groups.empty(); }))
+        return {Status::info, "no-target"};
+    if (facts.files.empty())
+        return facts.kernels.empty() ? Summary{Status::info, "no-binaries"} : Summary{Status::ok, "kernels-fit"};
+    if (any_of(facts.files, [](const FileReport& file) { return !file.system_seen && file.role != FileRole::plug_in; }))
+        return {Status::info, "system-not-seen"};
+    if (worst == Result::no_gpu_code)
+        return {Status::ok, "loads"};
+    return {Status::ok, worst == Result::jit ? "runs-after-jit" : "runs"};
+}
+
+}  // namespace
+
+JobSpec check_job() {
+    return {.kind = ReportKind::check, .takes_target = true, .reads_files = true, .gather = gather, .sum_up = sum_up};
+}
+
+}  // namespace triage

@@ -1,0 +1,62 @@
+#include "core/base/containers.h"
+#include "core/base/paths.h"
+#include "core/collect/log/log_setting.h"
+#include "core/collect/log/log_topics.h"
+#include "core/engine/jobs.h"
+#include "core/engine/targets.h"
+#include "core/engine/workspace.h"
+#include "core/formats/log/log_reader.h"
+
+namespace triage {
+namespace {
+
+Log read_log(const Request& request, const Progress& progress) {
+    const std::string path = request.pasted_text ? "" : request.paths.at(0);
+    if (os::status(path).size > largest_log)
+        throw Failure("error.too-large", {{"path", path}, {"limit", binary_size(largest_log)}});
+    progress.report("stage.reading", paths::name(path));
+    LogReader reader(path == "-" ? "" : path, request.encoding);
+    if (request.pasted_text)
+        reader.feed(*request.pasted_text);
+    else
+        os::read_stream(
+            path,
+            [&reader](std::string_view piece) {
+                reader.feed(piece);
+                return true;
+            },
+            progress);
+    Log log = reader.finish();
+    for (const LogFact& fact : log.facts) {
+        const std::string named = value_of(fact.values, "value");
+        // A path that starts with two slashes would make Windows reach out to a server.
+        if (fact.name == name_of(LogTopic::path) && !named.starts_with("//") &&
+            (os::is_file(named) || os::is_folder(named)))
+            add_unique(log.local_paths, named);
+    }
+    return log;
+}
+
+void gather(const Request& request, Workspace& workspace, Facts& facts, const Progress& progress) {
+    facts.targets = named_targets(request);
+    const Strings key{join(request.paths, ""), request.pasted_text.value_or(""), request.encoding};
+    if (!workspace.log || workspace.log->first != key)
+        workspace.log = {key, read_log(request, progress)};
+    facts.log = workspace.log->second;
+    if (request.this_machine && facts.targets.empty())
+        workspace.add_local_gpus(request, facts, progress);
+    else
+        facts.devices = logged_devices(facts.log);
+}
+
+Summary sum_up(const Facts& /*facts*/) {
+    return {Status::info, "no-fault-in-log"};
+}
+
+}  // namespace
+
+JobSpec explain_job() {
+    return {.kind = ReportKind::explain, .takes_target = true, .reads_log = true, .gather = gather, .sum_up = sum_up};
+}
+
+}  // namespace triage

@@ -1,0 +1,47 @@
+#include "core/engine/question.h"
+
+#include "core/base/containers.h"
+#include "core/os/files.h"
+
+namespace triage {
+namespace {
+
+/// Reports are shared, and no loader or driver reads these.
+bool may_be_secret(const std::string& variable) {
+    return glob_match_any({"*TOKEN*", "*SECRET*", "*PASSW*", "*KEY*", "*CREDENTIAL*", "*PROXY*"}, upper(variable));
+}
+
+}  // namespace
+
+Question question_of(const Request& request, const Strings& own_options) {
+    const auto whole = [](const std::string& path) { return os::native_path(os::absolute_path(path)); };
+    Strings words{name_of(request.kind)};
+    const auto add = [&words](const char* option, const std::string& value) { append(words, {option, value}); };
+    for (const std::string& path : request.paths)
+        words.push_back(whole(path));
+    append(words, own_options);
+    for (const std::string& gpu : request.gpus)
+        add("--gpu", gpu);
+    if (!request.driver.empty())
+        add("--driver", request.driver);
+    for (const std::string& path : request.machines)
+        add("--machine", whole(path));
+    if (!request.root.empty())
+        add("--root", whole(request.root));
+    for (const auto& [name, value] : request.environment) {
+        if (!may_be_secret(name))
+            add("--env", name + "=" + value);
+    }
+    for (const std::string& folder : request.include_folders)
+        add("-I", whole(folder));
+    if (!request.cudnn.empty())
+        add("--cudnn", whole(request.cudnn));
+    if (request.timeout != Request().timeout)
+        add("--timeout", decimal(std::chrono::duration<double>(request.timeout).count(), 3));
+    return {.command = std::move(words),
+            .environment = request.environment,
+            .describes_driver = !request.driver.empty() || !request.machines.empty(),
+            .required = request.required};
+}
+
+}  // namespace triage
