@@ -1,4 +1,6 @@
 set(fixtures ${CMAKE_CURRENT_BINARY_DIR}/fixtures)
+# Optimising the tests themselves would only slow the build.
+set(unoptimised $<$<NOT:$<BOOL:${MSVC}>>:-O0> $<$<BOOL:${MINGW}>:-Wa,-mbig-obj>)
 
 # A shared library under the name that the real one has on this system.
 function(add_stand_in target source folder linux_name windows_name)
@@ -24,10 +26,11 @@ target_link_libraries(program PRIVATE new_runtime warnings)
 set_target_properties(program PROPERTIES SKIP_BUILD_RPATH ON RUNTIME_OUTPUT_DIRECTORY ${fixtures}/app)
 add_dependencies(fixtures program)
 
-add_library(harness STATIC support/harness.cpp support/log_cases.cpp support/readers.cpp)
+add_library(harness STATIC support/harness.cpp support/kind_cases.cpp support/log_cases.cpp support/made_up_facts.cpp support/readers.cpp)
 target_link_libraries(harness PUBLIC core Qt6::Test)
 target_compile_definitions(harness PRIVATE TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}" FIXTURES_FOLDER="${fixtures}"
     PUBLIC TOOLKIT_FOLDER="${TOOLKIT}")
+target_compile_options(harness PRIVATE ${unoptimised})
 add_dependencies(harness fixtures gputriage)
 
 # One executable for many test classes, and one CTest test for each class.
@@ -35,8 +38,7 @@ function(add_tests name main)
     add_executable(${name} ${main} ${ARGN})
     set_target_properties(${name} PROPERTIES AUTOMOC ON)
     target_link_libraries(${name} PRIVATE harness)
-    # Optimising the tests themselves would only slow the build.
-    target_compile_options(${name} PRIVATE $<$<NOT:$<BOOL:${MSVC}>>:-O0> $<$<BOOL:${MINGW}>:-Wa,-mbig-obj>)
+    target_compile_options(${name} PRIVATE ${unoptimised})
     foreach(source IN LISTS ARGN)
         file(STRINGS ${source} line REGEX "^TRIAGE_TEST")
         string(REGEX REPLACE "TRIAGE_TEST\\((.*)\\)" "\\1" class "${line}")

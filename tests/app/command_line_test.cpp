@@ -1,6 +1,7 @@
 #include "core/base/paths.h"
 #include "core/os/files.h"
 #include "core/os/system.h"
+#include "core/rules/findings.h"
 #include "tests/support/harness.h"
 
 namespace triage::test {
@@ -80,6 +81,8 @@ private slots:
             QSKIP("this needs python3-jsonschema");
         const Scratch scratch;
         Strings reports = files_in(source_path("data/reports/1"));
+        // These hold every field, but made-up values.
+        std::erase_if(reports, [](const std::string& path) { return contains(path, "every-field"); });
         reports.push_back(
             scratch.write("now.json", render(check(fixture_path(""), {.gpus = {"T4"}}), Format::json, {})));
         for (const std::string& path : reports) {
@@ -124,6 +127,68 @@ private slots:
                             "until children=$(pgrep -P $!); do sleep 0.05; done; kill -INT $!; wait $! || echo $?; ls "
                             "tmp; for c in $children; do ! kill -0 $c || echo alive; done");
         COMPARE_TEXT(done.output, "130\n");
+    }
+
+    void a_signal_ends_a_job_that_is_waiting_to_print() {
+        SKIP_WITHOUT("bash")
+        const Scratch scratch;
+        std::string log;
+        for (int line = 0; line < 390; ++line)
+            log += std::string(240, 'x') + "\n";
+        scratch.write("log", log);
+        // Nobody reads on after the first byte, so the job can never finish.
+        COMPARE_TEXT(
+            scratch
+                .shell("mkfifo pipe; exec 3<>pipe; " + program("gputriage") +
+                       " explain log --json - >pipe &\nhead -c1 <&3 >/dev/null; kill -TERM $!; wait $! || echo $?")
+                .output,
+            "130\n");
+    }
+
+    void what_is_not_understood_fails_a_strict_gate() {
+        const std::string log = "ncclSystemError: System call failed";
+        QCOMPARE(run_gputriage({"explain", "-"}, {}, log).status, 0);
+        QCOMPARE(run_gputriage({"explain", "-", "--fail-on", "unknown"}, {}, log).status, 1);
+        QCOMPARE(run_gputriage({"explain", "-", "--fail-on", "unknown"}, {}, "All 12 epochs done").status, 0);
+    }
+
+    void a_file_that_cannot_be_read_is_reported_and_fails_a_strict_gate() {
+        SKIP_WITHOUT("gcc")
+        for (const auto& [damage, expected] :
+             Values{{": >$f", "file.damaged/empty"},
+                    {"ln -s gone $f", "file.damaged/dangling-link"},
+                    {"head -c 9000 /dev/zero >$f", "file.damaged/zeros"},
+                    {"head -c 9000 $site/ok.so >$f", "file.damaged"},
+                    {"echo '<!DOCTYPE html><html>404' >$f", "file.damaged/web-page"}}) {
+            for (const std::string name : {"_C.cpython-311-x86_64-linux-gnu.so", "libspare.so"}) {
+                const Scratch scratch;
+                scratch.build("site=env/lib/python3.11/site-packages/ops; f=$site/" + name + "; lib $site/ok.so ''; " +
+                              damage);
+                const Report report = check(scratch.path("env"), {.gpus = {"T4"}});
+                COMPARE_TEXT(kind_of(report.findings.at(0)), expected);
+                QVERIFY(report.status == Status::error || (name == "libspare.so" && report.status == Status::unknown));
+                QCOMPARE(run_gputriage({"check", scratch.path("env"), "--gpu", "T4", "--fail-on", "unknown"}).status,
+                         1);
+            }
+        }
+    }
+
+    void no_input_is_written_over() {
+        SKIP_WITHOUT("gcc")
+        const Scratch scratch;
+        scratch.build(
+            "lib deps/libdep.so ''; lib app/libx.so '' -Ldeps -ldep -Wl,-rpath,$PWD/deps; echo note >app/LICENSE\n"
+            "echo 'no kernel image is available' >a.log; ln app/libx.so hard; cp -r . ../$(basename $PWD).old\n"
+            "mv ../$(basename $PWD).old old");
+        for (const char* arguments : {"check app --json app/libx.so", "check app --html app/LICENSE",
+                                      "check app --json hard", "check app/libx.so --markdown deps/libdep.so",
+                                      "explain - --json a.log <a.log", "explain ./a.log --html a.log"}) {
+            const Finished done = scratch.shell(program("gputriage") + " " + arguments + " --gpu T4");
+            QVERIFY2(done.status == 2 && contains(done.errors, "is an input"), arguments);
+        }
+        QCOMPARE(scratch.shell("diff -r -x old . old").status, 0);
+        const std::string again = program("gputriage") + " check app --gpu T4 --json app/report --html app/a.html\n";
+        QCOMPARE(scratch.shell(again + again).status, 0);
     }
 
     void no_gpu_library_is_linked_and_the_command_line_has_no_qt() {

@@ -72,6 +72,8 @@ FAKE cuDeviceGetAttribute(int* value, int attribute, int) {
 }
 
 FAKE cuModuleLoadData(void**, const char* image) {
+    if (fake_mode().starts_with("load="))
+        return std::atoi(fake_mode().data() + 5);
     const char* target = image[0] == '/' ? std::strstr(image, ".target sm_") : nullptr;
     return fake_mode() == "accept-all" || (target != nullptr && std::atoi(target + 11) <= 61) ? 0 : 209;
 }

@@ -1,17 +1,12 @@
 #include <re2/re2.h>
 #include <QCryptographicHash>
 #include <QDirIterator>
-#include <QJsonArray>
-#include <QJsonDocument>
-#include <QJsonObject>
 #include <set>
 
 #include "core/base/embedded.h"
 #include "core/base/paths.h"
 #include "core/model/json.h"
-#include "core/os/files.h"
 #include "core/present/redaction.h"
-#include "core/rules/rules.h"
 #include "tests/support/harness.h"
 
 namespace triage::test {
@@ -42,32 +37,6 @@ Strings captures(const std::string& text, const RE2& pattern) {
     return found;
 }
 
-/// Each finding id, with its title in the plainest wording.
-Values finding_titles() {
-    Values titles;
-    for (const auto& [key, wordings] : catalogue()) {
-        const std::string id(before(before(key, ".title"), "/"));
-        if (key.ends_with(".title") && contains(id, "."))
-            titles.emplace(id, wordings.back().english);
-    }
-    return titles;
-}
-
-bool holds_all_of(const QJsonValue& whole, const QJsonValue& part) {
-    if (part.isArray())
-        return whole.toArray().size() == part.toArray().size() &&
-               std::ranges::equal(
-                   whole.toArray().toVariantList(), part.toArray().toVariantList(),
-                   [](const QVariant& a, const QVariant& b) { return holds_all_of(a.toJsonValue(), b.toJsonValue()); });
-    return part.isObject()
-               ? all_of(part.toObject().keys(), [&](const QString& key) { return holds_all_of(whole[key], part[key]); })
-               : whole == part;
-}
-
-QJsonValue parsed(const std::string& text) {
-    return QJsonDocument::fromJson(QByteArray::fromStdString(text)).object();
-}
-
 }  // namespace
 
 class OutputsTest : public QObject {
@@ -84,34 +53,13 @@ private slots:
 
     void every_key_in_the_code_is_in_the_catalogue() {
         const RE2 key(
-            R"re("((?:error|evidence|remark|fix|side-effect|label|window|check|skipped|stage|column)\.[a-z0-9-]*[a-z0-9])")re");
+            R"re("((?:error|evidence|remark|fix|verify|side-effect|label|window|check|skipped|stage|column)\.[a-z0-9-]*[a-z0-9])")re");
         for (const char* folder : {"../core", "../ui", "../app"}) {
             for (const std::string& path : sources_under(folder)) {
                 for (const std::string& used : captures(read_file(path), key))
                     QVERIFY2(catalogue().contains(used), used.c_str());
             }
         }
-    }
-
-    void every_finding_id_has_a_case_and_stands_in_the_manual() {
-        std::string cases = read_file(source_path("data/logs/expected.tsv"));
-        for (const std::string& path : sources_under(""))
-            cases += read_file(path);
-        std::string table;
-        for (const auto& [id, title] : finding_titles()) {
-            QVERIFY2(contains(cases, id), id.c_str());
-            Strings reasons;
-            for (const auto& [key, wordings] : catalogue()) {
-                if (key.starts_with(id + "/"))
-                    add_unique(reasons, std::string(before(after(key, "/"), ".")));
-            }
-            table += "| `" + id + "` | " + title + " | " + join(reasons, ", ") + " |\n";
-        }
-        const std::string path = source_path("../docs/findings.md");
-        const std::string rule = "|---|---|---|\n";
-        if (qEnvironmentVariableIsSet("GPUTRIAGE_UPDATE_DOCS"))
-            os::write_atomically(path, std::string(before(read_file(path), rule)) + rule + table);
-        QVERIFY2(after(read_file(path), rule) == table, "run this test with GPUTRIAGE_UPDATE_DOCS=1");
     }
 
     void folders_include_only_what_lies_below_them() {
@@ -137,35 +85,19 @@ private slots:
         }
     }
 
-    void saved_reports_of_every_format_open_whole() {
-        std::set<ReportKind> kinds;
-        for (const std::string& path : files_in(source_path("data/reports/1"))) {
-            const Report report = load_report(path);
-            QVERIFY2(holds_all_of(parsed(report_to_json(report)), parsed(read_file(path))), path.c_str());
-            VERIFY_CONTAINS(render(report, Format::html, {Language::chinese}), "lang=\"zh-CN\"");
-            kinds.insert(report.kind);
-        }
-        QCOMPARE(kinds.size(), 5U);
-    }
-
-    void text_from_a_sentence_that_is_gone_survives() {
-        Report report =
-            report_from_json(R"({"format": 1, "later": [], "findings": [{"id": "gone.now", "title": "As saved"}]})");
-        VERIFY_CONTAINS(render(report, Format::terminal, {}), "As saved");
-    }
-
     void hostile_names_stay_text() {
         const std::string name = "<img src=x onerror=alert(1)>$(reboot)\x1b[2J[a](b)```";
-        Report report{.kind = ReportKind::check, .subjects = {name}};
-        report.files = {{.path = "/" + name,
-                         .format = "elf",
-                         .machine = "x86-64",
-                         .needs = {{}},
-                         .libraries = {{.name = name}},
-                         .faults = {{.library = name,
-                                     .importer = name,
-                                     .remedy = {RemedyKind::prepend_folder, "LD_LIBRARY_PATH", "/$(reboot)"}}}}};
-        judge(report);
+        Facts facts;
+        facts.files = {{.path = "/" + name,
+                        .format = "elf",
+                        .machine = "x86-64",
+                        .needs = {{}},
+                        .libraries = {{.name = name}},
+                        .faults = {{.library = name,
+                                    .importer = name,
+                                    .remedy = {RemedyKind::prepend_folder, "LD_LIBRARY_PATH", "/$(reboot)"}}}}};
+        Report report = diagnose(ReportKind::check, facts);
+        report.subjects = {name};
         const std::string html = render(report, Format::html, {});
         QVERIFY(!contains(html, "<img") && contains(html, "&lt;img"));
         QVERIFY(!contains(before(render(report, Format::markdown, {}), "```sh"), "<img"));

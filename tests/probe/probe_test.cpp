@@ -1,6 +1,5 @@
 #include "core/os/files.h"
 #include "core/os/system.h"
-#include "core/rules/rules.h"
 #include "tests/support/harness.h"
 
 namespace triage::test {
@@ -162,9 +161,8 @@ private slots:
                                                    {"conv", "error cudnn.not-supported/activation"},
                                                    {"cudnn-system-ops", "error cudnn.version-mismatch/parts"},
                                                    {"cudnn-system-parts", "error cudnn.version-mismatch/parts"}}) {
-            Report report = load_report(source_path("data/reports/1/" + name + ".json"));
-            judge(report);
-            COMPARE_TEXT(raised(report), expected);
+            const Report saved = load_report(source_path("data/reports/1/" + name + ".json"));
+            COMPARE_TEXT(raised(judged(saved.kind, saved)), expected);
         }
     }
 
@@ -181,11 +179,9 @@ private slots:
                  {{.cards = {card}, .cuda = blind}, "error cuda.no-driver/module"},
                  {{.kernel_module = "550.54", .device_nodes = DeviceNodes::denied, .cuda = blind},
                   "error cuda.no-device/permissions"}}) {
-            Report report{{.machine = machine}};
-            report.machine.probes = {{.name = "CUDA"}};
-            judge(report);
-            localise(report, Language::english);
-            COMPARE_TEXT(raised(report), expected);
+            Facts facts{.machine = machine};
+            facts.machine.probes = {{.name = "CUDA"}};
+            COMPARE_TEXT(raised(judged(ReportKind::inspect, facts)), expected);
         }
     }
 };

@@ -145,6 +145,12 @@ Report explain(const std::string& text) {
     return run({.kind = ReportKind::explain, .pasted_text = text});
 }
 
+Report judged(ReportKind kind, const Facts& facts) {
+    Report report = diagnose(kind, facts);
+    localise(report, Language::english);
+    return report;
+}
+
 std::string refusal(const Request& request) {
     try {
         run(request);

@@ -76,6 +76,8 @@ private:
 Report run(const Request& request);
 Report check(const std::string& path, Request request = {});
 Report explain(const std::string& text);
+/// The same for facts that a test has made up or saved.
+Report judged(ReportKind kind, const Facts& facts);
 /// The key of the Failure that refuses a job; empty if it is done.
 std::string refusal(const Request& request);
 

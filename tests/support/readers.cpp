@@ -10,7 +10,7 @@
 #include "core/formats/system/ld_cache.h"
 #include "core/model/json.h"
 #include "core/probe/parent.h"
-#include "core/rules/rules.h"
+#include "core/rules/comparison.h"
 
 namespace triage::test {
 namespace {

@@ -145,8 +145,6 @@ private slots:
         w.drop(w.scratch.write("short.log", "\xD5\xD2\xB2\xBB\xB5\xBD cublas64_11.dll"));
         w.find<QComboBox>("encoding")->setCurrentText("GB18030");
         COMPARE_TEXT(w.window.current()->job().request().encoding, "GB18030");
-        w.verdict();
-        w.window.current()->job().check_again();
         VERIFY_CONTAINS(w.verdict(), "cublas64_11.dll is missing");
     }
 

@@ -127,7 +127,7 @@ private slots:
             const Report report = check(scratch.path(name), {.gpus = {"4090"}});
             COMPARE_TEXT(raised(report), "error cuda.no-kernel-image/gpu-too-new");
             COMPARE_TEXT(value(report, "path"), scratch.path(name) + "!/torch/lib/libtorch_cuda.so");
-            VERIFY_CONTAINS(report.findings[0].verify.commands.at(0).text, std::string(name) + " --gpu 8.9");
+            VERIFY_CONTAINS(report.findings[0].verify.commands.at(0).text, std::string(name) + " --gpu 4090");
         }
         QCOMPARE(library_named(check(scratch.path("v.whl")), "libc10.so").supplier, Supplier::requirement);
         scratch.build("head -c 3000 t.whl >cut.whl");

@@ -1,8 +1,5 @@
-#include <re2/re2.h>
-
 #include "core/base/unicode.h"
 #include "core/formats/log/log_reader.h"
-#include "core/knowledge/log_patterns.h"
 #include "tests/support/harness.h"
 #include "tests/support/log_cases.h"
 
@@ -50,11 +47,6 @@ private slots:
         VERIFY_CONTAINS(report.findings.at(0).evidence.at(0).message.text, "invalid device ordinal");
     }
 
-    void every_pattern_compiles() {
-        for (const LogPattern& pattern : log_patterns())
-            QVERIFY2(RE2(pattern.expression, RE2::Latin1).ok(), pattern.name.c_str());
-    }
-
     void each_case_has_one_first_cause_however_it_was_saved() {
         std::string mistakes;
         for (const LogCase& expected : log_cases()) {
@@ -73,6 +65,65 @@ private slots:
             const Report report = explain(read_file(path));
             COMPARE_TEXT(raised(report) + value(report, "gpu_cc") + " " + value(report, "driver"), "9.0 580.178.04");
         }
+    }
+
+    void a_failure_that_no_rule_explains_is_unknown_and_quoted() {
+        for (const std::string line :
+             {"ncclSystemError: System call (e.g. socket, malloc) or external library call failed",
+              "RuntimeError: CUDA error: uncorrectable ECC error encountered",
+              "cuStreamSynchronize: CUDA_ERROR_NOT_PERMITTED", "ModuleNotFoundError: No module named 'torch'",
+              "sqlite3.OperationalError: out of memory", "Segmentation fault (core dumped)", "程序运行失败",
+              "error C2059: syntax"}) {
+            const Report report = explain("Loading the model\nEpoch 1: loss 0.25\n" + line + "\nbye");
+            COMPARE_TEXT(name_of(report.status) + " " + report.findings.at(0).id, "unknown log.unrecognised");
+            COMPARE_TEXT(report.findings[0].evidence.at(0).message.text, "Line 3: " + line);
+            VERIFY_CONTAINS(report.findings[0].fixes.at(0).action.text, "gputriage check");
+            QCOMPARE(report.checks.at(0).state, CheckState::skipped);
+        }
+    }
+
+    void only_text_without_a_failure_or_with_the_programs_own_is_no_gpu_fault() {
+        for (const auto& [text, reason] :
+             Values{{"Epoch 3/10 loss=0.209, mean error: 3.2\n118 passed, 0 failed\nDone.", ""},
+                    {"WARNING: could not find pip.conf; GPU available: True (cuda), used: True", ""},
+                    {"E cuda_dnn.cc:9261] Unable to register cuDNN factory: it has already been registered", ""},
+                    {"Traceback (most recent call last):\nKeyError: 'label'\nProcess finished with exit code 1",
+                     "own-bug"}}) {
+            const Report report = explain(text);
+            COMPARE_TEXT(name_of(report.status) + " " + report.findings.at(0).id + " " + value(report, "reason"),
+                         "info log.no-gpu-fault " + reason);
+        }
+        COMPARE_TEXT(explain("KeyError: 'label'\nCUDA error: uncorrectable ECC error").findings.at(0).id,
+                     "log.unrecognised");
+    }
+
+    void faults_that_do_not_explain_each_other_each_get_a_fix() {
+        const Report report = explain(
+            "ImportError: libcublas.so.12: cannot open shared object file\nImportError: libcudnn.so.9: cannot open "
+            "shared "
+            "object file\nRuntimeError: No CUDA GPUs are available");
+        COMPARE_TEXT(raised(report), "error loader.library-missing, error loader.library-missing");
+        VERIFY_CONTAINS(report.findings[0].fixes.at(0).action.text, "nvidia-cublas-cu12");
+        VERIFY_CONTAINS(report.findings[1].fixes.at(0).action.text, "cuDNN 9");
+        COMPARE_TEXT(report.findings[0].consequences.at(0).id, "cuda.no-device");
+    }
+
+    void every_named_gpu_is_judged() {
+        const Report report = run({.kind = ReportKind::explain,
+                                   .pasted_text = "arch list: sm_70 sm_80\nno kernel image is available",
+                                   .gpus = {"A100", "P40", "H100"}});
+        COMPARE_TEXT(raised(report), "error cuda.no-kernel-image/gpu-too-old, error cuda.no-kernel-image/gpu-too-new");
+    }
+
+    void nothing_is_claimed_that_the_log_does_not_show() {
+        const Report unseen = run({.kind = ReportKind::explain,
+                                   .pasted_text = "import cvcuda\nno kernel image is available",
+                                   .gpus = {"H100"}});
+        COMPARE_TEXT(raised(unseen) + value(unseen, "images"), "error cuda.no-kernel-image");
+        QVERIFY(unseen.findings[0].remarks.empty());
+        QVERIFY(explain("CUDNN_STATUS_NOT_SUPPORTED").findings.at(0).remarks.empty());
+        COMPARE_TEXT(raised(explain("CUDNN_STATUS_NOT_SUPPORTED_SUBLIBRARY_UNAVAILABLE")),
+                     "error loader.library-missing/dependency");
     }
 
     void red_herrings_and_the_next_failure_are_named() {

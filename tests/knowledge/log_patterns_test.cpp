@@ -1,0 +1,87 @@
+#include <re2/re2.h>
+
+#include <set>
+
+#include "core/collect/log/log_symptoms.h"
+#include "core/collect/log/log_topics.h"
+#include "core/formats/log/log_reader.h"
+#include "core/formats/log/log_text.h"
+#include "core/knowledge/frameworks.h"
+#include "tests/support/harness.h"
+
+namespace triage::test {
+namespace {
+
+Log read(const std::string& text) {
+    LogReader reader("example", "UTF-8");
+    reader.feed(text);
+    return reader.finish();
+}
+
+bool matches_by_itself(const LogWording& wording) {
+    RE2::Options options(RE2::Latin1);
+    options.set_case_sensitive(false);
+    std::vector<LogLine> lines;
+    for (const std::string& line : split(wording.example, "\n"))
+        lines.push_back({1, line});
+    return RE2::PartialMatch(std::string(trim(FlatText(lines, 0).text())), RE2(wording.match, options));
+}
+
+/// Whether the whole reader gives the example to this pattern, and not to one of an earlier rank.
+bool is_read_as(const LogPattern& pattern, const LogWording& wording) {
+    const Log log = read(wording.example);
+    if (pattern.name == "calm")
+        return log.failures.empty();
+    const std::map<PatternRole, std::vector<LogFact>> found{
+        {PatternRole::signature, log.errors}, {PatternRole::fact, log.facts}, {PatternRole::failure, log.failures}};
+    return (pattern.needs.empty() || LogTopics(log).named(pattern.needs) != nullptr) &&
+           any_of(found.at(pattern.role), [&](const LogFact& fact) {
+               return fact.name == pattern.name && all_of(wording.values, [&fact](const auto& value) {
+                          return value_of(fact.values, value.first) == value.second;
+                      });
+           });
+}
+
+}  // namespace
+
+class LogPatternsTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void every_wording_has_a_source_and_reads_its_example() {
+        std::string mistakes;
+        for (const LogPattern& pattern : log_patterns_with_wordings()) {
+            QVERIFY2(!pattern.wordings.empty(), pattern.name.c_str());
+            for (const LogWording& wording : pattern.wordings) {
+                if (wording.source.empty() || !matches_by_itself(wording) || !is_read_as(pattern, wording))
+                    mistakes += pattern.name + ": " + wording.example + "\n";
+            }
+        }
+        QVERIFY2(mistakes.empty(), mistakes.c_str());
+    }
+
+    void every_record_names_something_that_the_code_knows() {
+        std::set<std::pair<PatternRole, int>> ranks;
+        Values symptoms;
+        for (const LogPattern& pattern : log_patterns()) {
+            const char* name = pattern.name.c_str();
+            QVERIFY2(pattern.rank > 0 && ranks.emplace(pattern.role, pattern.rank).second, name);
+            if (pattern.role == PatternRole::signature) {
+                QVERIFY2(symptom_of(pattern, {}) && enum_named<Weight>(pattern.weight), name);
+                QVERIFY2(symptoms.emplace(pattern.name, pattern.symptom).first->second == pattern.symptom, name);
+            } else if (pattern.role == PatternRole::failure) {
+                QVERIFY2(pattern.name == "calm" || enum_named<FailureForm>(pattern.name), name);
+            } else if (const Strings note = split(pattern.name, "/"); note.size() == 3) {
+                QVERIFY2(FindingKind::named(note[1]) && catalogue().contains("note." + note[2]), name);
+            } else {
+                QVERIFY2(enum_named<LogTopic>(pattern.name) || framework_of(pattern.name) != nullptr, name);
+            }
+        }
+    }
+};
+
+TRIAGE_TEST(LogPatternsTest)
+
+}  // namespace triage::test
+
+#include "log_patterns_test.moc"

@@ -1,0 +1,122 @@
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
+#include <set>
+
+#include "core/engine/jobs.h"
+#include "core/model/json.h"
+#include "core/model/json_fields.h"
+#include "core/os/files.h"
+#include "tests/support/harness.h"
+
+namespace triage::test {
+namespace {
+
+bool holds_all_of(const QJsonValue& whole, const QJsonValue& part) {
+    if (part.isArray())
+        return whole.toArray().size() == part.toArray().size() &&
+               std::ranges::equal(
+                   whole.toArray().toVariantList(), part.toArray().toVariantList(),
+                   [](const QVariant& a, const QVariant& b) { return holds_all_of(a.toJsonValue(), b.toJsonValue()); });
+    return part.isObject()
+               ? all_of(part.toObject().keys(), [&](const QString& key) { return holds_all_of(whole[key], part[key]); })
+               : whole == part;
+}
+
+QJsonValue parsed(const std::string& text) {
+    return QJsonDocument::fromJson(QByteArray::fromStdString(text)).object();
+}
+
+/// Gives every saved field a value, and every list an item.
+struct Filler {
+    std::string enumerator;  ///< Empty for each enum's second value.
+    bool in_consequence = false;
+
+    template <class Type>
+    void operator()(std::string_view field, Type& value) const {
+        if constexpr (std::is_same_v<Type, std::string> || std::is_same_v<Type, std::optional<std::string>>) {
+            value = "some " + std::string(field);
+        } else if constexpr (std::is_enum_v<Type>) {
+            value = enumerator.empty() ? static_cast<Type>(1) : enum_keeping<Type>(enumerator);
+        } else if constexpr (std::is_arithmetic_v<Type>) {
+            // These are indices into a file's one library.
+            if (field != "library" && field != "parent")
+                value = 1;
+        } else if constexpr (Record<Type>) {
+            for_each_field(value, *this);
+        } else if constexpr (Dictionary<Type>) {
+            (*this)(field, value["name"]);
+        } else if (field != "consequences" || !in_consequence) {
+            value.resize(1);
+            Filler{enumerator, in_consequence || field == "consequences"}(field, value.front());
+        }
+    }
+};
+
+Report full_report(const std::string& enumerator = {}) {
+    Report report;
+    Filler{enumerator}("", report);
+    return report;
+}
+
+void add_fields(std::set<QString>& fields, const QString& path, const QJsonValue& value) {
+    fields.insert(path);
+    for (const auto& item : value.toArray())
+        add_fields(fields, path, item);
+    for (const QString& key : value.toObject().keys())
+        add_fields(fields, path + "." + key, value[key]);
+}
+
+}  // namespace
+
+class JsonTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void saved_reports_of_every_format_open_whole() {
+        std::set<ReportKind> kinds;
+        for (const std::string& path : files_in(source_path("data/reports/1"))) {
+            const Report report = load_report(path);
+            QVERIFY2(holds_all_of(parsed(report_to_json(report)), parsed(read_file(path))), path.c_str());
+            VERIFY_CONTAINS(render(report, Format::html, {Language::chinese}), "lang=\"zh-CN\"");
+            kinds.insert(report.kind);
+        }
+        QCOMPARE(kinds.size(), jobs().size());
+    }
+
+    void text_from_a_sentence_that_is_gone_survives() {
+        Report report =
+            report_from_json(R"({"format": 1, "later": [], "findings": [{"id": "gone.now", "title": "As saved"}]})");
+        VERIFY_CONTAINS(render(report, Format::terminal, {}), "As saved");
+    }
+
+    void every_field_is_in_a_saved_sample() {
+        if (const QByteArray path = qgetenv("GPUTRIAGE_SAVE_SAMPLE"); !path.isEmpty())
+            os::write_atomically(path.toStdString(), report_to_json(full_report()));
+        std::set<QString> sampled;
+        for (const std::string& path : files_in(source_path("data/reports/1")))
+            add_fields(sampled, "", parsed(read_file(path)));
+        std::set<QString> saved;
+        add_fields(saved, "", parsed(report_to_json(full_report())));
+        for (const QString& field : saved)
+            QVERIFY2(sampled.contains(field),
+                     qPrintable(field + " is in no sample; GPUTRIAGE_SAVE_SAMPLE=FILE writes a new one"));
+    }
+
+    void names_from_a_later_release_are_kept_and_shown() {
+        const std::string saved = report_to_json(full_report("from-later"));
+        const Report report = report_from_json(saved);
+        COMPARE_TEXT(report_to_json(report), saved);
+        for (const Format format : {Format::terminal, Format::html, Format::markdown})
+            VERIFY_CONTAINS(render(report, format, {.terminal = {.verbose = true}}), "from-later");
+        const std::string one = replace_all(read_file(source_path("data/reports/1/check.json")), R"("kind": "check")",
+                                            R"("kind": "weigh")");
+        VERIFY_CONTAINS(render(report_from_json(one), Format::html, {}), "<title>weigh");
+    }
+};
+
+TRIAGE_TEST(JsonTest)
+
+}  // namespace triage::test
+
+#include "json_test.moc"

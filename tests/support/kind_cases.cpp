@@ -1,0 +1,191 @@
+#include "tests/support/kind_cases.h"
+
+#include "core/base/containers.h"
+#include "core/formats/log/log_reader.h"
+#include "tests/support/made_up_facts.h"
+
+namespace triage::test {
+namespace {
+
+using Cases = std::vector<KindCase>;
+
+template <class Change>
+Facts changed(Facts facts, Change change) {
+    change(facts);
+    return facts;
+}
+
+Cases gpu_code() {
+    const Image ptx{.kind = ImageKind::ptx, .sm = 70};
+    const auto with_variable = [](const Facts& facts, const char* name) {
+        return changed(facts, [name](Facts& f) { f.machine.environment[name] = "1"; });
+    };
+    return {{"cuda.no-kernel-image/gpu-too-old", holding({{.sm = 80}}, {.sm = 61})},
+            {"cuda.no-kernel-image/gpu-too-new", holding({{.sm = 80}}, {.sm = 90})},
+            {"cuda.no-kernel-image/lto-only", holding({{.kind = ImageKind::lto, .sm = 90}}, {.sm = 90})},
+            {"cuda.no-kernel-image/tegra", holding({{.sm = 80}}, {.sm = 87})},
+            {"cuda.no-kernel-image/jit-disabled", with_variable(holding({ptx}, {.sm = 90}), "CUDA_DISABLE_PTX_JIT")},
+            {"cuda.no-kernel-image/jit-forced", with_variable(holding({{.sm = 90}}, {.sm = 90}), "CUDA_FORCE_PTX_JIT")},
+            {"cuda.no-kernel-image/partial",
+             changed(holding({{.sm = 90}}, {.sm = 90}),
+                     [](Facts& f) { f.gpu_libraries[0].code.groups.push_back({.images = {{.sm = 80}}, .count = 1}); })},
+            {"cuda.driver-too-old/zstd", holding({{.sm = 90, .zstd = true}}, {"", 90, "535.54", "12.2"})},
+            {"cuda.jit-compile", holding({ptx}, {.sm = 90})},
+            {"cuda.code-not-judged/new-gpu", holding({{.sm = 90}}, {.sm = 140})},
+            {"cuda.code-not-judged/hidden",
+             changed(holding({{.sm = 75}}, {.sm = 90}), [](Facts& f) { f.gpu_libraries[0].name = "libcufft.so.12"; })},
+            {"cuda.trial-disagrees", changed(holding({{.sm = 80}}, {.sm = 90, .local = true}),
+                                             [](Facts& f) {
+                                                 f.gpu_libraries[0].trials = {{.sm = 90, .codes = {{"0", 1}}}};
+                                             })},
+            {"cuda.oldest-driver", {.files = {{.name = "libcudart.so.12", .version = "12.4"}}}},
+            {"cuda.no-device/driver-predates-gpu", holding({{.sm = 90}}, {"H100", 90, "470.57", "11.4"})}};
+}
+
+Cases drivers() {
+    const DriverLibrary nvml{.loaded = true, .version = "550.54"};
+    const auto refusing = [](int code) {
+        return trying({.outcome = Outcome::refused, .code = code, .step = "cuMemAlloc"});
+    };
+    const auto ending = [](Ending how) { return Facts{.machine = {.probes = {{"NVML", how, "nvmlInit_v2", "15"}}}}; };
+    return {
+        {"cuda.no-driver/no-hardware", probing({.cuda = absent_driver})},
+        {"cuda.no-driver/no-gpu",
+         changed(probing({.cuda = absent_driver}), [](Facts& f) { f.question.required = Api::cuda; })},
+        {"cuda.no-driver/wsl", probing({.wsl = true, .cards = {t4_card}, .cuda = absent_driver})},
+        {"cuda.no-driver/passthrough", probing({.cards = {{.kernel_driver = "vfio-pci"}}, .cuda = absent_driver})},
+        {"cuda.no-driver/unloadable", probing({.cuda = {.load_error = "file too short"}})},
+        {"cuda.no-device/hidden",
+         probing({.environment = {{"CUDA_VISIBLE_DEVICES", "7"}}, .cuda = driver_giving(100), .nvml = nvml})},
+        {"cuda.no-device/mig", probing({.cuda = driver_giving(100), .nvml = nvml}, {{.usable = false, .mig = true}})},
+        {"cuda.driver-mismatch/compat",
+         probing({.cuda = {.loaded = true, .path = "/usr/local/cuda/compat/libcuda.so.1", .init_code = 803}})},
+        {"cuda.driver-mismatch/nvml", trying({.outcome = Outcome::passed}, {.nvml = {.init_code = 18}})},
+        {"cuda.driver-too-old/toolkit",
+         trying({}, {.cuda = {.cuda = "11.4"},
+                     .toolkits = {{.version = "12.4", .active = true, .runtime = {.code = 35}}}})},
+        {"cuda.arch-unknown-to-compiler/dropped",
+         changed(trying({}, {.toolkits = {{.version = "13.0"}}}), [](Facts& f) { f.targets = {{.sm = 61}}; })},
+        {"cuda.out-of-memory/full", refusing(2)},
+        {"probe.trial-failed", refusing(999)},
+        {"probe.trial-failed/grid",
+         changed(trying({}, {.cuda = {.cuda = "13.0"}}),
+                 [](Facts& f) {
+                     f.devices[0].grid = {
+                         {.name = "sm_75", .outcome = Outcome::refused, .code = 209, .images = {{.sm = 75}}}};
+                 })},
+        {"probe.wrong-result", trying({.outcome = Outcome::wrong})},
+        {"probe.crashed", ending(Ending::crashed)},
+        {"probe.crashed/not-started", ending(Ending::not_started)},
+        {"probe.timed-out", ending(Ending::timed_out)}};
+}
+
+Cases cudnn() {
+    const auto convolving = [](const Cudnn& cudnn) {
+        return changed(trying({}, {.cuda = {.cuda = "12.4"}, .cudnn = cudnn}),
+                       [](Facts& f) { f.machine.inspected = false; });
+    };
+    const DriverLibrary loaded{.tried = true, .loaded = true, .version = "9.14.0", .cuda = "13.0"};
+    const ConvolutionTrial refused{
+        .outcome = Outcome::refused, .status = "CUDNN_STATUS_NOT_SUPPORTED", .step = "forward"};
+    return {{"loader.library-missing/cudnn", convolving({.library = absent_driver})},
+            {"cuda.driver-too-old/cudnn", convolving({.library = loaded, .start = {.outcome = Outcome::refused}})},
+            {"probe.wrong-result/cudnn", convolving({.library = loaded, .trials = {{.outcome = Outcome::wrong}}})},
+            {"cudnn.not-supported/setting",
+             convolving({.library = loaded, .trials = {refused, {.change = "layout", .outcome = Outcome::passed}}})},
+            {"cudnn.not-supported/activation", logging("conv2d_fusion: CUDNN_STATUS_NOT_SUPPORTED")},
+            {"cudnn.not-supported/batch-norm", logging("batch_norm: CUDNN_STATUS_NOT_SUPPORTED")},
+            {"cudnn.version-mismatch/symbol", logging("libcudnn_graph.so.9: undefined symbol: cudnnGetLibConfig")},
+            {"cudnn.version-mismatch/shadowed",
+             {.packages = {{.name = "torch",
+                            .built_cudnn = "9.19",
+                            .loads_cudnn = "9.14.0",
+                            .cudnn_path = "/usr/lib/libcudnn.so.9",
+                            .bundled_cudnn_path = "/env/nvidia/cudnn/lib/libcudnn.so.9"}}}}};
+}
+
+Cases loads() {
+    const auto assuming = [](Supplier supplier) {
+        return Facts{.files = {{.libraries = {{.name = "a.dll", .supplier = supplier}}}}};
+    };
+    const auto lacking = [](EdgeKind edge, bool lazy) {
+        return loading({.library = "libx.so", .importer = "run", .edge = edge, .lazy = lazy});
+    };
+    return {
+        {"loader.library-missing/interpreter",
+         loading({.library = "ld-musl-x86_64.so.1", .rule = SearchRule::interpreter})},
+        {"loader.library-missing/delay", lacking(EdgeKind::delay, false)},
+        {"loader.library-missing/run-time", lacking(EdgeKind::inferred, false)},
+        {"loader.library-missing/for-gpu", lacking(EdgeKind::inferred, true)},
+        {"loader.symbol-missing/nowhere", loading({.kind = FaultKind::symbol, .importer = "a.so", .symbols = {"f"}})},
+        {"loader.host-symbols",
+         loading({.kind = FaultKind::symbol, .importer = "a.so", .symbols = {"f"}, .host_may_supply = true})},
+        {"loader.symbol-missing/driver", logging("undefined symbol: cuTensorMapEncodeTiled")},
+        {"loader.symbol-missing/stale-runtime", logging("undefined symbol: cudaMallocAsync")},
+        {"loader.version-missing/glibc", logging("/lib64/libm.so.6: version 'GLIBC_2.27' not found")},
+        {"loader.mixed-versions", loading({.kind = FaultKind::mixed_parts,
+                                           .library = "libcublasLt.so.12",
+                                           .version = "12.1.0",
+                                           .importer = "libcublas.so.12",
+                                           .detail = "12.4.5"})},
+        {"loader.wrong-architecture/passed-over",
+         loading({.kind = FaultKind::wrong_machine, .library = "a.dll", .detail = "x86", .lazy = true})},
+        {"loader.wrong-architecture/other-system",
+         {.files = {{.path = "a.so", .format = "elf", .machine = "arm64", .system_seen = false}}}},
+        {"loader.not-checked/redistributable", assuming(Supplier::redistributable)},
+        {"loader.not-checked/driver", assuming(Supplier::driver)},
+        {"loader.not-checked/target-system", assuming(Supplier::target_system)}};
+}
+
+Cases files() {
+    const auto unread = [](UnreadCause cause) { return Facts{.unread = {{"/env/a.so", cause}}}; };
+    return {{"file.damaged", {.files = {{.path = "a.so", .damage = {".dynsym", 64}}}}},
+            {"file.damaged/sections", {.files = {{.path = "a.so", .damage = {"section headers", 64}}}}},
+            {"file.damaged/sections",
+             {.files = {{.libraries = {{.path = "/lib/a.so", .damage = {"section headers", 64}}}}}}},
+            {"file.unread/stripped", {.gpu_libraries = {{.path = "/lib/a.so", .name = "a.so", .unreadable = true}}}},
+            {"file.packed", {.files = {{.path = "a", .packer = "UPX"}}}},
+            {"file.damaged/empty", unread(UnreadCause::empty)},
+            {"file.damaged/dangling-link", unread(UnreadCause::dangling_link)},
+            {"file.damaged/git-lfs", unread(UnreadCause::git_lfs)},
+            {"file.damaged/web-page", unread(UnreadCause::web_page)},
+            {"file.damaged/zeros", unread(UnreadCause::zeros)},
+            {"file.damaged/not-binary", unread(UnreadCause::not_binary)},
+            {"file.unread/denied", unread(UnreadCause::denied)},
+            {"file.unread/nested-archive", unread(UnreadCause::nested_archive)},
+            {"log.no-gpu-fault", logging("Training complete.")},
+            {"log.unrecognised", logging("cuStreamSynchronize: CUDA_ERROR_NOT_PERMITTED")}};
+}
+
+Cases opencl() {
+    const auto with_drivers = [](const std::vector<OpenClDriver>& drivers) {
+        return Facts{.machine = {.inspected = true, .opencl_drivers = drivers, .probes = {{.name = "OpenCL"}}}};
+    };
+    const KernelBuild large{.device = "cpu", .limit_bytes = 1 << 20, .kernels = {{"tile", 65536}}};
+    return {{"opencl.driver-not-registered", with_drivers({{.library = "libnvidia-opencl.so.1"}})},
+            {"opencl.no-platform/driver-missing", with_drivers({{"libgone.so.1", "gone.icd", "No such file"}})},
+            {"opencl.no-platform/no-loader", with_drivers({})},
+            {"opencl.no-platform/no-compiler", {.kernels = {{"a.cl"}}}},
+            {"opencl.local-memory-exceeded/above-reported", {.targets = {{.sm = 90}}, .kernels = {{"a.cl", {large}}}}},
+            {"opencl.build-failed/trial",
+             {.devices = {{.api = Api::opencl,
+                           .name = "cpu",
+                           .kernel = {.outcome = Outcome::refused, .code = -11, .step = "clBuildProgram"}}}}}};
+}
+
+}  // namespace
+
+Facts logging(const std::string& text) {
+    LogReader reader("example", "UTF-8");
+    reader.feed(text);
+    return {.log = reader.finish()};
+}
+
+Cases kind_cases() {
+    Cases all;
+    for (const auto group : {gpu_code, drivers, cudnn, loads, files, opencl})
+        append(all, group());
+    return all;
+}
+
+}  // namespace triage::test
