@@ -1,5 +1,6 @@
 #include "core/knowledge/libraries.h"
 
+#include <mutex>
 #include <set>
 #include <unordered_map>
 
@@ -30,8 +31,11 @@ const KnownLibrary& known_by_stem(const std::string& stem) {
         }
         return rows;
     }();
-    // The same few hundred names are asked for again and again.
-    thread_local std::unordered_map<std::string, const KnownLibrary*> answers;
+    // The same few hundred names are asked for again and again. Not thread_local: MinGW frees such an object
+    // before it destroys it.
+    static std::unordered_map<std::string, const KnownLibrary*> answers;
+    static std::mutex mutex;
+    const std::lock_guard lock(mutex);
     const auto [answer, is_new] = answers.try_emplace(stem);
     if (is_new)
         answer->second =
