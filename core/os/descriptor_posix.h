@@ -1,10 +1,14 @@
 #pragma once
 
+#include <fcntl.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
+#include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace triage::os {
 
@@ -25,6 +29,26 @@ public:
 private:
     int number_;
 };
+
+/// The reading and the writing end. Both close on exec, and lie above the numbers that children are given.
+inline std::pair<Descriptor, Descriptor> make_pipe() {
+    constexpr int lowest = 10;
+    std::array<int, 2> ends{-1, -1};
+    if (::pipe2(ends.data(), O_CLOEXEC) != 0)
+        return {Descriptor(), Descriptor()};
+    const auto raised = [](int end) { return Descriptor(::fcntl(Descriptor(end).get(), F_DUPFD_CLOEXEC, lowest)); };
+    return {raised(ends[0]), raised(ends[1])};
+}
+
+/// As exec takes them. They point into `words`.
+inline std::vector<char*> c_strings(std::vector<std::string>& words) {
+    std::vector<char*> pointers;
+    pointers.reserve(words.size() + 1);
+    for (std::string& word : words)
+        pointers.push_back(word.data());
+    pointers.push_back(nullptr);
+    return pointers;
+}
 
 inline bool write_all(int descriptor, std::string_view bytes) {
     while (!bytes.empty()) {

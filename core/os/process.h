@@ -3,9 +3,11 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "core/base/failure.h"
 #include "core/base/progress.h"
 #include "core/os/exit_hold.h"
 
@@ -18,6 +20,7 @@ struct ChildOrder {
     std::chrono::milliseconds longest_silence{};
     /// Gets what the child writes to its channel, or nothing while it is silent. Says false once it has heard enough.
     std::function<bool(std::string_view)> listen;
+    std::optional<Values> environment;  ///< In place of our own.
 };
 
 struct ChildEnd {

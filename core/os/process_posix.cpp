@@ -9,10 +9,13 @@
 #include <csignal>
 #include <system_error>
 #include <thread>
+#include <tuple>
 
 #include "core/base/text.h"
 #include "core/os/child_watch.h"
 #include "core/os/descriptor_posix.h"
+#include "core/os/signals_posix.h"
+#include "core/os/system.h"
 
 namespace triage::os {
 namespace {
@@ -26,14 +29,10 @@ struct Pipe {
     Descriptor child_end;
 
     explicit Pipe(bool parent_writes) {
-        std::array<int, 2> ends{-1, -1};
-        if (::pipe2(ends.data(), O_CLOEXEC) != 0)
-            return;
-        parent_end = Descriptor(ends.at(parent_writes ? 1 : 0));
+        std::tie(parent_end, child_end) = make_pipe();
+        if (parent_writes)
+            std::swap(parent_end, child_end);
         ::fcntl(parent_end.get(), F_SETFL, O_NONBLOCK);
-        // Above the numbers that the child's ends are moved to.
-        const Descriptor low(ends.at(parent_writes ? 0 : 1));
-        child_end = Descriptor(::fcntl(low.get(), F_DUPFD_CLOEXEC, channel_descriptor + 1));
     }
 
     /// What has arrived. Closes the pipe at its end.
@@ -72,8 +71,11 @@ struct Child {
         posix_spawnattr_init(&attributes);
         posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
         Strings arguments{order.program, order.argument, std::to_string(channel_descriptor)};
-        const std::array<char*, 4> pointers{arguments[0].data(), arguments[1].data(), arguments[2].data(), nullptr};
-        const int error = ::posix_spawn(&pid, order.program.c_str(), &actions, &attributes, pointers.data(), environ);
+        Strings variables;
+        for (const auto& [name, value] : order.environment.value_or(environment()))
+            variables.push_back(name + "=" + value);
+        const int error = ::posix_spawn(&pid, order.program.c_str(), &actions, &attributes, c_strings(arguments).data(),
+                                        c_strings(variables).data());
         posix_spawnattr_destroy(&attributes);
         posix_spawn_file_actions_destroy(&actions);
         for (Pipe* pipe : {&input, &output, &channel})
@@ -100,18 +102,7 @@ struct Child {
         int status = 0;
         for (const auto deadline = Clock::now() + 3s; ::waitpid(pid, &status, WNOHANG) == 0 && Clock::now() < deadline;)
             std::this_thread::sleep_for(200us);
-        if (!WIFSIGNALED(status))
-            return "exit " + std::to_string(WEXITSTATUS(status));
-        for (const auto& [number, name] : {std::pair(SIGSEGV, "SIGSEGV"),
-                                           {SIGABRT, "SIGABRT"},
-                                           {SIGBUS, "SIGBUS"},
-                                           {SIGILL, "SIGILL"},
-                                           {SIGFPE, "SIGFPE"},
-                                           {SIGKILL, "SIGKILL"}}) {
-            if (WTERMSIG(status) == number)
-                return name;
-        }
-        return "signal " + std::to_string(WTERMSIG(status));
+        return WIFSIGNALED(status) ? signal_name(WTERMSIG(status)) : "exit " + std::to_string(WEXITSTATUS(status));
     }
 };
 

@@ -73,10 +73,15 @@ struct Child {
                                      std::to_string(reinterpret_cast<std::intptr_t>(channel.child_end.get())));
         const std::string system_folder =
             filled_text([](wchar_t* buffer, DWORD room) { return GetSystemDirectoryW(buffer, room); });
+        std::wstring variables;
+        for (const auto& [name, value] : order.environment.value_or(Values()))
+            variables += widen(name + "=" + value) + L'\0';
         PROCESS_INFORMATION started{};
-        const BOOL ok = CreateProcessW(widen(program).c_str(), command.data(), nullptr, nullptr, TRUE,
-                                       CREATE_SUSPENDED | CREATE_NO_WINDOW | EXTENDED_STARTUPINFO_PRESENT, nullptr,
-                                       widen(system_folder).c_str(), &startup.StartupInfo, &started);
+        const BOOL ok = CreateProcessW(
+            widen(program).c_str(), command.data(), nullptr, nullptr, TRUE,
+            CREATE_SUSPENDED | CREATE_NO_WINDOW | CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT,
+            variables.empty() ? nullptr : variables.data(), widen(system_folder).c_str(), &startup.StartupInfo,
+            &started);
         const DWORD error = ok != 0 ? 0 : GetLastError();
         DeleteProcThreadAttributeList(startup.lpAttributeList);
         for (Pipe* pipe : {&input, &output, &channel})

@@ -1,16 +1,12 @@
 #include <sys/ioctl.h>
 #include <sys/utsname.h>
 
-#include <csignal>
-
 #include "core/os/descriptor_posix.h"
 #include "core/os/files.h"
 #include "core/os/system.h"
 
 namespace triage::os {
 namespace {
-
-void (*interrupt_handler)() = nullptr;
 
 int descriptor_of(Stream stream) {
     return stream == Stream::output ? STDOUT_FILENO : STDERR_FILENO;
@@ -31,21 +27,6 @@ std::string first_variable(const Strings& names) {
 }
 
 }  // namespace
-
-void prepare_process() {
-    std::signal(SIGPIPE, SIG_IGN);
-    std::signal(SIGXFSZ, SIG_IGN);
-    // A parent that ignores this signal would leave us no exit status to read.
-    std::signal(SIGCHLD, SIG_DFL);
-}
-
-void on_interrupt(void (*handler)()) {
-    interrupt_handler = handler;
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-        if (std::signal(signal, [](int) { interrupt_handler(); }) == SIG_IGN && signal == SIGHUP)
-            std::signal(signal, SIG_IGN);
-    }
-}
 
 Strings arguments(int count, char** values) {
     return {values + (count > 0 ? 1 : 0), values + count};

@@ -1,0 +1,209 @@
+#include <atomic>
+#include <list>
+#include <thread>
+
+#include "core/base/containers.h"
+#include "core/os/system.h"
+#include "core/os/watch/command_windows.h"
+#include "core/os/watch/debugger_windows.h"
+
+namespace triage::os {
+namespace {
+
+/// Reads a pipe on a thread of its own, until every writer has gone.
+class PipeReader {
+public:
+    PipeReader(Handle pipe, std::function<bool(std::string_view)> take)
+        : pipe_(std::move(pipe)), take_(std::move(take)), thread_([this] { run(); }) {}
+    PipeReader(const PipeReader&) = delete;
+    PipeReader& operator=(const PipeReader&) = delete;
+    ~PipeReader() { thread_.join(); }
+
+    /// Returns when the pipe has been seen empty, or after a while if something keeps writing.
+    void drain() const {
+        const int before = times_empty_;
+        for (int round = 0; round < 100 && !over_ && times_empty_ < before + 2; ++round)
+            Sleep(3);
+    }
+
+private:
+    void run() {
+        std::string piece(std::size_t{1} << 16, '\0');
+        for (DWORD size = 0; PeekNamedPipe(pipe_.get(), nullptr, 0, nullptr, &size, nullptr) != 0;) {
+            if (size == 0) {
+                ++times_empty_;
+                Sleep(2);
+            } else if (ReadFile(pipe_.get(), piece.data(), static_cast<DWORD>(piece.size()), &size, nullptr) == 0 ||
+                       !take_({piece.data(), size})) {
+                break;
+            }
+        }
+        pipe_.close();
+        over_ = true;
+    }
+
+    Handle pipe_;
+    std::function<bool(std::string_view)> take_;
+    std::atomic<int> times_empty_ = 0;
+    std::atomic<bool> over_ = false;
+    std::thread thread_;
+};
+
+/// A console is left to the command, so that colours and progress bars work. What it shows is read afterwards.
+class ConsoleText {
+public:
+    explicit ConsoleText(HANDLE console) : console_(console), earlier_(lines()) {}
+
+    static bool is_console(HANDLE handle) {
+        CONSOLE_SCREEN_BUFFER_INFO info{};
+        return GetConsoleScreenBufferInfo(handle, &info) != 0;
+    }
+
+    /// The buffer scrolls, so what is new starts after the line that was last before.
+    std::string what_is_new() const {
+        Strings now = lines();
+        const auto mark = earlier_.empty() ? now.rend() : std::find(now.rbegin(), now.rend(), earlier_.back());
+        now.erase(now.begin(), mark.base());
+        return join(now, "\n") + "\n";
+    }
+
+private:
+    Strings lines() const {
+        CONSOLE_SCREEN_BUFFER_INFO info{};
+        GetConsoleScreenBufferInfo(console_, &info);
+        Strings found;
+        std::wstring row(static_cast<std::size_t>(info.dwSize.X), L' ');
+        for (SHORT y = 0; y <= info.dwCursorPosition.Y; ++y) {
+            DWORD length = 0;
+            ReadConsoleOutputCharacterW(console_, row.data(), static_cast<DWORD>(row.size()), {0, y}, &length);
+            if (const std::string line = narrow({row.data(), length}); !trim(line).empty())
+                found.push_back(line.substr(0, line.find_last_not_of(' ') + 1));
+        }
+        return found;
+    }
+
+    HANDLE console_;
+    Strings earlier_;
+};
+
+HANDLE own_handle(const std::string& number) {
+    auto* handle = reinterpret_cast<HANDLE>(parse_integer(number).value_or(0));
+    SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0);
+    return handle;
+}
+
+class Keeper {
+public:
+    explicit Keeper(const KeeperOrder& order)
+        : order_(order.order),
+          traces_(order.traces),
+          channel_(own_handle(split(order.link, ",").front())),
+          stop_(own_handle(split(order.link, ",").back())),
+          writer_([this](std::string_view bytes) { write_all(channel_, bytes); }) {}
+
+    void run() {
+        SetConsoleCtrlHandler([](DWORD) -> BOOL { return TRUE; }, TRUE);
+        start_logs();
+        STARTUPINFOW startup{.cb = sizeof startup, .dwFlags = STARTF_USESTDHANDLES};
+        startup.hStdInput = order_.passage == Passage::nowhere ? nullptr : GetStdHandle(STD_INPUT_HANDLE);
+        startup.hStdOutput = stand_in(STD_OUTPUT_HANDLE, 1);
+        startup.hStdError = stand_in(STD_ERROR_HANDLE, 2);
+        const auto command = start_command(startup);
+        writing_ends_.clear();
+        if (!command)
+            return;
+        const DWORD code = Debugger(writer_, *command).follow(stop_);
+        for (const PipeReader& reader : readers_)
+            reader.drain();
+        // The threads that read the libraries' logs block, and cannot be asked whether they are done.
+        Sleep(20);
+        if (console_)
+            writer_.send(TraceKind::output, 0, 2, console_->what_is_new());
+        send_ending(writer_, TraceKind::finished, 0, code);
+        readers_.clear();
+    }
+
+private:
+    std::optional<DWORD> start_command(STARTUPINFOW& startup) {
+        const bool in_folder = order_.folder.empty() || SetCurrentDirectoryW(widen(order_.folder).c_str()) != 0;
+        order_.command.front() = in_folder ? find_program(order_.command.front()) : "";
+        std::wstring line = windows_command_line(order_.command);
+        // A debugged program would otherwise get a slow heap that hides its bugs.
+        SetEnvironmentVariableW(L"_NO_DEBUG_HEAP", L"1");
+        PROCESS_INFORMATION started{};
+        if (!in_folder || CreateProcessW(nullptr, line.data(), nullptr, nullptr, TRUE, DEBUG_PROCESS, nullptr, nullptr,
+                                         &startup, &started) == 0) {
+            writer_.send(TraceKind::not_started, 0, 0, error_text(GetLastError()));
+            return std::nullopt;
+        }
+        CloseHandle(started.hThread);
+        CloseHandle(started.hProcess);
+        return started.dwProcessId;
+    }
+
+    HANDLE stand_in(DWORD which, int stream) {
+        HANDLE destination = order_.passage == Passage::nowhere ? nullptr : GetStdHandle(which);
+        if (destination != nullptr && ConsoleText::is_console(destination)) {
+            console_.emplace(destination);
+            return destination;
+        }
+        SetHandleInformation(destination, HANDLE_FLAG_INHERIT, 0);
+        HANDLE reading = nullptr;
+        HANDLE writing = nullptr;
+        CreatePipe(&reading, &writing, nullptr, 1U << 20);
+        SetHandleInformation(writing, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT);
+        readers_.emplace_back(Handle(reading), [this, destination, stream](std::string_view piece) {
+            writer_.send(TraceKind::output, 0, stream, piece);
+            return destination == nullptr || write_all(destination, piece);
+        });
+        return writing_ends_.emplace_back(writing).get();
+    }
+
+    void start_logs() {
+        const Values variables = log_variables(traces_ + "-driver", traces_ + "-cudnn", order_.trace_cudnn);
+        for (const auto& [name, value] : variables)
+            SetEnvironmentVariableW(widen(name).c_str(), widen(value).c_str());
+        writer_.say_what_logs_are_unseen(variables);
+        serve_log(traces_ + "-driver", TraceKind::driver_log);
+        serve_log(traces_ + "-cudnn", TraceKind::cudnn_log);
+    }
+
+    /// Each process that opens a named pipe takes one instance, so the next is made as soon as one is taken.
+    void serve_log(const std::string& name, TraceKind kind) {
+        Handle pipe(CreateNamedPipeW(widen(name).c_str(), PIPE_ACCESS_INBOUND, PIPE_REJECT_REMOTE_CLIENTS,
+                                     PIPE_UNLIMITED_INSTANCES, 0, 1U << 16, 0, nullptr));
+        if (!pipe)
+            return;
+        std::thread([this, name, kind, instance = std::move(pipe)] {
+            ConnectNamedPipe(instance.get(), nullptr);
+            serve_log(name, kind);
+            std::string piece(std::size_t{1} << 16, '\0');
+            for (DWORD size = 0;
+                 ReadFile(instance.get(), piece.data(), static_cast<DWORD>(piece.size()), &size, nullptr) != 0;)
+                writer_.send(kind, 0, 0, {piece.data(), size});
+        }).detach();
+    }
+
+    WatchOrder order_;
+    std::string traces_;
+    HANDLE channel_;
+    HANDLE stop_;
+    TraceWriter writer_;
+    std::optional<ConsoleText> console_;
+    std::list<PipeReader> readers_;
+    std::list<Handle> writing_ends_;
+};
+
+}  // namespace
+
+int keep_watch(const Strings& arguments) {
+    const KeeperOrder order = KeeperOrder::from(arguments);
+    if (order.order.command.empty())
+        return 2;
+    Keeper keeper(order);
+    keeper.run();
+    // The threads for the logs still refer to the keeper.
+    ExitProcess(0);
+}
+
+}  // namespace triage::os

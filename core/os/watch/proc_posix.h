@@ -1,0 +1,22 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include "core/os/watch/channel.h"
+
+/// What /proc tells of a process.
+namespace triage::os {
+
+std::string proc_text(pid_t pid, const char* name);
+/// A line of its status file.
+std::string proc_status(pid_t pid, const std::string& field);
+
+/// Sends the program, folder, variables and arguments that a process has now.
+void send_description(TraceWriter& writer, pid_t pid, int process, int parent);
+/// The files that it has mapped as code.
+Strings mapped_code(pid_t pid);
+
+/// Where tracing is forbidden: looks at the command and its descendants now and then, and returns its wait status.
+int poll_processes(TraceWriter& writer, pid_t command);
+
+}  // namespace triage::os
