@@ -16,6 +16,24 @@ std::vector<int> dimensions(const std::string& text) {
     return numbers;
 }
 
+/// Our own arguments, and the command after `run`. That starts behind "--", or else at the first word that is no
+/// option.
+std::pair<Strings, Strings> split_off_command(const Strings& arguments) {
+    static const Strings switches{"--redact",      "--no-redact", "-v",     "--verbose", "--quick",
+                                  "--trace-cudnn", "-h",          "--help", "--version"};
+    bool after_run = false;
+    for (auto word = arguments.begin(); word != arguments.end(); ++word) {
+        if (after_run && (*word == "--" || !word->starts_with('-')))
+            return {{arguments.begin(), word}, {word + (*word == "--" ? 1 : 0), arguments.end()}};
+        if (!word->starts_with('-') && *word != name_of(ReportKind::run))
+            break;
+        after_run = after_run || !word->starts_with('-');
+        if (word->starts_with('-') && !has(switches, *word) && !contains(*word, "=") && word + 1 != arguments.end())
+            ++word;
+    }
+    return {arguments, {}};
+}
+
 class Parser {
 public:
     explicit Parser(Language language) : language_(language), app_(help("program"), "gputriage") {
@@ -30,7 +48,8 @@ public:
         add_output_options();
     }
 
-    Invocation parse(const Strings& arguments) {
+    Invocation parse(const Strings& arguments, const Strings& command) {
+        request_.command = command;
         try {
             app_.parse(Strings(arguments.rbegin(), arguments.rend()));
         } catch (const CLI::CallForVersion& version) {
@@ -78,6 +97,8 @@ private:
         CLI::App* explain = add_command(ReportKind::explain);
         explain->add_option("FILE", request_.paths)->required()->expected(1)->allow_extra_args(false);
         explain->add_flag("--this-machine", request_.this_machine, help("this-machine"));
+
+        add_command(ReportKind::run)->add_flag("--trace-cudnn", request_.trace_cudnn, help("trace-cudnn"));
 
         app_.add_subcommand("show", help("show"))
             ->callback([this] { request_.saved_report = true; })
@@ -155,6 +176,7 @@ private:
         if (std::count_if(result_.outputs.begin(), result_.outputs.end(),
                           [](const auto& output) { return output.second == "-"; }) > 1)
             throw Failure("error.two-on-stdout");
+        request_.output_to_errors = any_of(result_.outputs, [](const auto& output) { return output.second == "-"; });
         if (request_.required && (request_.kind != ReportKind::inspect || request_.saved_report))
             throw Failure("error.require-not-taken");
         if (!job_spec(request_.kind).takes_target &&
@@ -173,7 +195,8 @@ private:
 
 }  // namespace
 
-Language language_asked(const Strings& arguments) {
+Language language_asked(const Strings& all_arguments) {
+    const Strings arguments = split_off_command(all_arguments).first;
     Language language = system_language();
     for (std::size_t i = 0; i < arguments.size(); ++i) {
         if (before(arguments[i], "=") == "--lang")
@@ -185,7 +208,8 @@ Language language_asked(const Strings& arguments) {
 }
 
 Invocation parse_command_line(const Strings& arguments) {
-    return Parser(language_asked(arguments)).parse(arguments);
+    const auto [own, command] = split_off_command(arguments);
+    return Parser(language_asked(arguments)).parse(own, command);
 }
 
 }  // namespace triage

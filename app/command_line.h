@@ -20,6 +20,6 @@ struct Invocation {
 Invocation parse_command_line(const Strings& arguments);
 
 /// Found apart from the rest, so that a usage error comes in the right language.
-Language language_asked(const Strings& arguments);
+Language language_asked(const Strings& all_arguments);
 
 }  // namespace triage

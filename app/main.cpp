@@ -9,6 +9,7 @@
 #include "core/engine/session.h"
 #include "core/os/files.h"
 #include "core/os/system.h"
+#include "core/os/watch/watch.h"
 #include "core/probe/child.h"
 
 namespace triage {
@@ -79,18 +80,24 @@ void print(std::string_view text) {
 }
 
 void write_outputs(const Report& report, Invocation& invocation) {
+    // A watched command has standard output to itself.
+    const bool ran = !invocation.request.command.empty();
     TerminalStyle& style = invocation.options.terminal;
-    style.width = static_cast<std::size_t>(std::min(os::terminal_width(os::Stream::output), 120));
+    style.width =
+        static_cast<std::size_t>(std::min(os::terminal_width(ran ? os::Stream::error : os::Stream::output), 120));
     style.colour = style.width > 0 && os::variable("NO_COLOR").empty() && os::variable("TERM") != "dumb";
-    Format on_screen = Format::terminal;
+    // This comes first, as a long run is not to be lost to a file that cannot be written.
+    if (ran)
+        os::write(os::Stream::error, "\n" + render(report, Format::terminal, invocation.options));
+    std::optional<Format> on_screen = ran ? std::nullopt : std::optional(Format::terminal);
     for (const auto& [format, path] : invocation.outputs) {
         if (path == "-")
             on_screen = format;
         else
             save(report, format, invocation.options, path);
     }
-    if (!interruptible->cancelled())
-        print(render(report, on_screen, invocation.options));
+    if (on_screen && !interruptible->cancelled())
+        print(render(report, *on_screen, invocation.options));
 }
 
 /// `inputs` is a request or its facts.
@@ -117,9 +124,9 @@ int run(const Strings& arguments, ProgressLine& line, Progress& progress) {
         return interrupted;
     protect(report, invocation);
     write_outputs(report, invocation);
-    if (progress.cancelled())
+    if (progress.cancelled() || (report.run.interrupted && !invocation.request.saved_report))
         return interrupted;
-    return fails(report, invocation.fail_on) ? error_found : no_error;
+    return report.run.failed() || fails(report, invocation.fail_on) ? error_found : no_error;
 }
 
 int run_and_report_failure(const Strings& arguments) {
@@ -150,6 +157,8 @@ int run_and_report_failure(const Strings& arguments) {
 int main(int count, char** values) {
     using namespace triage;
     const Strings arguments = os::arguments(count, values);
+    if (!arguments.empty() && arguments[0] == os::keeper_argument)
+        return os::keep_watch(arguments);
     os::prepare_process();
     // A child skips exit handlers, in which broken drivers hang or crash.
     if (arguments.size() == 2 && arguments[0] == probe_argument)

@@ -1,8 +1,8 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 if(WIN32)
-    list(FILTER sources EXCLUDE REGEX "os/[a-z_]+_posix\\.cpp$")
+    list(FILTER sources EXCLUDE REGEX "os/[a-z_/]+_posix\\.cpp$")
 else()
-    list(FILTER sources EXCLUDE REGEX "os/[a-z_]+_windows\\.cpp$")
+    list(FILTER sources EXCLUDE REGEX "os/[a-z_/]+_windows\\.cpp$")
 endif()
 if(NVCC AND NOT CMAKE_CROSSCOMPILING AND NOT TOOLKIT STREQUAL "/usr")
     set_source_files_properties(probe/vendor_conformance.cpp PROPERTIES

@@ -4,6 +4,7 @@
 #include "core/collect/log/log_setting.h"
 #include "core/collect/log/log_symptoms.h"
 #include "core/collect/machine/probe_symptoms.h"
+#include "core/collect/run/run_symptoms.h"
 
 namespace triage {
 namespace {
@@ -62,6 +63,8 @@ Case case_of(const Facts& facts) {
     add_files(c);
     add_targets(c);
     append(c.symptoms, probe_symptoms(facts));
+    if (facts.run)
+        weigh_by_run(c);
     return c;
 }
 

@@ -36,6 +36,9 @@ void require_not_input(const std::string& output, const Request& request) {
     Strings inputs = request.paths;
     for (const Strings& more : {request.machines, request.include_folders, Strings{request.root, request.cudnn}})
         append(inputs, more);
+    if (any_of(request.command,
+               [&status](const std::string& word) { return word != "-" && is_same_file(status, word); }))
+        throw Failure("error.output-is-input", {{"path", output}});
     for (const std::string& input : inputs) {
         const bool holds_it = os::is_folder(input) && paths::is_inside(real, os::real_path(os::absolute_path(input)));
         if (is_same_file(status, input) || (holds_it && !may_be_earlier_report(real)))

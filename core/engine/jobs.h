@@ -21,6 +21,7 @@ struct JobSpec {
     bool takes_target = false;  ///< --gpu, --driver and --machine.
     bool reads_files = false;   ///< It simulates loads, under --root and --env, and can try their GPU code.
     bool reads_log = false;
+    bool starts_command = false;  ///< It runs the user's code, so nothing may start it again unasked.
     /// Throws Failure if the job cannot be done. After a cancel, the facts hold what was finished.
     void (*gather)(const Request&, Workspace&, Facts&, const Progress&) = nullptr;
     Summary (*sum_up)(const Facts&) = nullptr;

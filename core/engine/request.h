@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -32,6 +33,13 @@ struct Request {
     Strings defines;
     Strings include_folders;
     Convolution convolution;
+
+    Strings command;
+    std::string folder;  ///< To run it in; empty for the current one.
+    bool trace_cudnn = false;
+    bool output_to_errors = false;  ///< Standard output is kept for the report.
+    /// If set, this alone gets the command's output, on the job's thread, and the command has no input.
+    std::function<void(std::string_view)> take_output;
 };
 
 /// The job that suits what was dropped: a check, a log or a saved report.

@@ -40,7 +40,8 @@ Load GraphBuilder::run() {
     drain();
     for (const EdgeKind kind : {EdgeKind::delay, EdgeKind::inferred}) {
         for (int object = root; object < library_count(); ++object) {
-            if (binary_of(object) == nullptr)
+            // What a watched process delayed and never needed is no part of its load.
+            if (binary_of(object) == nullptr || (kind == EdgeKind::delay && setting_.replay != nullptr))
                 continue;
             if (kind == EdgeKind::delay)
                 request_imports(object, kind);
@@ -49,9 +50,29 @@ Load GraphBuilder::run() {
             drain();
         }
     }
-    check_symbols();
+    if (setting_.replay != nullptr)
+        replay_loads();
+    if (setting_.replay == nullptr || setting_.replay->binds_symbols)
+        check_symbols();
     check_parts();
     return std::move(load_);
+}
+
+void GraphBuilder::replay_loads() {
+    for (const std::string& wanted : setting_.replay->loads) {
+        const std::string name(paths::name(wanted));
+        const int first_new = library_count();
+        if (name == wanted && !known(name))
+            request(name, root, EdgeKind::inferred);
+        else if (name != wanted && !by_file_.contains(files_.open(wanted).get()))
+            request_from(name, root, EdgeKind::inferred, {{paths::parent(wanted), SearchRule::direct, wanted}});
+        drain();
+        for (int object = first_new; object < library_count(); ++object) {
+            if (binary_of(object) != nullptr)
+                request_runtime_loads(object);
+            drain();
+        }
+    }
 }
 
 void GraphBuilder::drain() {
@@ -240,8 +261,10 @@ void GraphBuilder::request_runtime_loads(int object) {
                                                    Version(binary.gpu_code.toolkit), load_.platform());
     if (!binary.gpu_code.static_runtime.empty())
         loads.push_back({binary.pe ? "nvcuda.dll" : "libcuda.so.1"});
-    for (const RuntimeLoad& wanted : loads)
-        request_runtime_load(object, wanted, version);
+    for (const RuntimeLoad& wanted : loads) {
+        if (setting_.replay == nullptr || setting_.replay->stems.contains(library_stem(wanted.name)))
+            request_runtime_load(object, wanted, version);
+    }
 }
 
 void GraphBuilder::request_runtime_load(int object, const RuntimeLoad& wanted, const Version& version) {

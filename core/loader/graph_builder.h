@@ -81,6 +81,7 @@ private:
     void note_failure(const Search& found, int object, int importer);
     bool is_optional(int object) const { return object != root && load_.optional[static_cast<std::size_t>(object)]; }
     void drain();
+    void replay_loads();
     void request_runtime_loads(int object);
     void request_runtime_load(int object, const RuntimeLoad& wanted, const Version& version);
     void check_parts();

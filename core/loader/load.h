@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,13 @@ struct BindingMemo {
     /// For a file and its dependencies: the file's symbols that those lack.
     std::map<std::vector<const Binary*>, std::vector<const ElfImport*>> unbound;
     std::map<const LibraryIndex*, ExportIndex> exports;
+};
+
+/// What a watched process really went on to load. It takes the place of the tables' guesses.
+struct Replay {
+    Strings loads;                ///< Names or paths, in order.
+    std::set<std::string> stems;  ///< Of all that it loaded.
+    bool binds_symbols = false;
 };
 
 /// Everything besides files that decides a load. What the pointers name must outlive it.
@@ -41,7 +49,11 @@ struct LoadSetting {
     /// Who will supply a library once the package is installed.
     std::function<Supplier(const std::string&)> promised = [](const std::string&) { return Supplier::nobody; };
 
+    const Replay* replay = nullptr;
+
     // For experiments.
+    bool path_is_fixed = false;        ///< A launcher sets the search path, so no fix can change it from outside.
+    std::vector<LoadFault> tolerated;  ///< Faults that may stay, besides the load's own.
     std::string removed_file;
     std::pair<std::string, std::string> added_file;  ///< A path, and the file copied there.
 

@@ -234,13 +234,16 @@ private:
 
     /// The fault must be gone, and nothing new may have come.
     bool cures(const Experiment& experiment, const LoadFault& fault) {
+        if (setting_.path_is_fixed && experiment.remedy.variable == path_variable())
+            return false;
         const Load again = simulate_load(files_, load_.path, load_.binary, experiment.setting);
         return all_of(again.faults, [&](const LoadFault& left) {
             files_.throw_if_cancelled();
             const bool harmless = left.optional || (left.kind == FaultKind::missing &&
                                                     left.edge == EdgeKind::inferred && is_driver_library(left.library));
+            const auto is_old = [&left](const LoadFault& old) { return same_trouble(left, old); };
             return !same_trouble(left, fault) &&
-                   (harmless || any_of(load_.faults, [&](const LoadFault& old) { return same_trouble(left, old); }));
+                   (harmless || any_of(load_.faults, is_old) || any_of(setting_.tolerated, is_old));
         });
     }
 

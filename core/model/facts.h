@@ -7,6 +7,7 @@
 #include "core/model/finding.h"
 #include "core/model/log.h"
 #include "core/model/machine.h"
+#include "core/model/run.h"
 
 namespace triage {
 
@@ -41,6 +42,7 @@ struct Facts {
     std::vector<KernelSource> kernels;
     Machine machine;
     Log log;
+    Run run;
     std::vector<Difference> differences;
     Question question;
 };

@@ -76,9 +76,14 @@ TRIAGE_FIELDS(LogLine, number, text)
 TRIAGE_FIELDS(LogFact, name, values, line, order, count, column)
 TRIAGE_FIELDS(Log, line_count, encoding, errors, facts, failures, excerpt, local_paths)
 
+TRIAGE_FIELDS(FailedSearch, library, program, harmless)
+TRIAGE_FIELDS(Unseen, reason, program)
+TRIAGE_FIELDS(Run, command, folder, exit_code, signal, interrupted, seconds, programs, loaded, not_found, unseen,
+              set_by, sought_driver, driver_library, driver_logged, fell_back, traced_cudnn, cudnn_reason)
+
 TRIAGE_FIELDS(Difference, subject, first, second)
 TRIAGE_FIELDS(Report, format, version, kind, created, subjects, cancelled, status, summary, findings, checks, targets,
-              devices, files, unread, gpu_libraries, packages, kernels, machine, log, differences)
+              devices, files, unread, gpu_libraries, packages, kernels, machine, log, run, differences)
 
 TRIAGE_FIELDS(ModuleBatch, path, extents, needs_jit)
 TRIAGE_FIELDS(ProbeRequest, task, library, trials, quick, toolkit, batches, sm, source, build_options, convolution)

@@ -126,6 +126,7 @@ inline constexpr auto finding_kinds = std::to_array<std::string_view>({
     "log.no-gpu-fault/own-bug",
     "log.no-gpu-fault/system-memory",
     "log.unrecognised",
+    "log.unrecognised/run",
     "memory.paging-file",
     "opencl.build-failed",
     "opencl.build-failed/trial",
@@ -150,6 +151,7 @@ inline constexpr auto finding_kinds = std::to_array<std::string_view>({
     "python.toolkit-mismatch",
     "rocm.error",
     "rocm.error/out-of-memory",
+    "run.cpu-fallback",
 });
 
 /// An entry of the list above. A name that is not in it does not compile.

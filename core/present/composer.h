@@ -57,6 +57,7 @@ struct Composer {
 Composer::Blocks findings_chapter(const Composer& c);
 Composer::Blocks checks_chapter(const Composer& c);
 Composer::Blocks differences_chapter(const Composer& c);
+Composer::Blocks run_chapter(const Composer& c);
 Composer::Blocks log_chapter(const Composer& c);
 Composer::Blocks packages_chapter(const Composer& c);
 Composer::Blocks gpu_code_chapter(const Composer& c);

@@ -48,7 +48,9 @@ Document make_document(const Report& report, Language language) {
         names.emplace_back(paths::name(subject));
     names.resize(std::min<std::size_t>(names.size(), 4));
     Document document{.language = language,
-                      .title = c.words("title." + name_of(report.kind), {{"subjects", join(names, ", ")}}),
+                      .title = c.words("title." + name_of(report.kind),
+                                       {{"subjects", join(names, ", ")},
+                                        {"command", std::string(utf8_prefix(join(report.run.command, " "), 80))}}),
                       .status = is_known(report.status) ? report.status : Status::unknown,
                       .status_word = c.words("status." + name_of(report.status)),
                       .summary = printable(report.summary.text),
@@ -57,6 +59,7 @@ Document make_document(const Report& report, Language language) {
     for (const auto& [id, write] :
          std::initializer_list<std::pair<const char*, Write>>{{"findings", findings_chapter},
                                                               {"differences", differences_chapter},
+                                                              {"run", run_chapter},
                                                               {"packages", packages_chapter},
                                                               {"gpu-code", gpu_code_chapter},
                                                               {"kernels", kernels_chapter},
@@ -65,7 +68,13 @@ Document make_document(const Report& report, Language language) {
                                                               {"trials", trials_chapter},
                                                               {"log", log_chapter},
                                                               {"checks", checks_chapter}}) {
-        if (Composer::Blocks blocks = write(c); !blocks.empty())
+        Composer::Blocks blocks = write(c);
+        // The answer about a run follows the program's own output, and must not push that off the screen.
+        const bool in_background =
+            report.run && write != findings_chapter && write != run_chapter && write != checks_chapter;
+        for (Block& block : blocks)
+            block.detail = block.detail || in_background;
+        if (!blocks.empty())
             document.chapters.push_back({id, c.words("chapter." + std::string(id)), std::move(blocks)});
     }
     for (const char* term :

@@ -50,8 +50,9 @@ ProbeResult run_probe(const std::string& name, const ProbeRequest& request, cons
         progress.report("stage.probing", name + ": " + transcript.step());
         return more;
     };
-    const os::ChildEnd end = os::run_child(
-        {options.program, std::string(probe_argument), encode(request), options.longest_silence, listen}, progress);
+    const os::ChildEnd end = os::run_child({options.program, std::string(probe_argument), encode(request),
+                                            options.longest_silence, listen, options.environment},
+                                           progress);
 
     ProbeRun run{
         .name = name, .ending = ending_of(end.kind, transcript.done()), .output = std::string(trim(end.output))};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,6 +13,7 @@ namespace triage {
 struct ProbeOptions {
     std::string program;  ///< The `gputriage` to start.
     std::chrono::milliseconds longest_silence = std::chrono::seconds(15);
+    std::optional<Values> environment;  ///< In place of our own: that of a program that was watched.
 };
 
 /// Reads what a child sends: a line before each call, its answer so far, and "done".

@@ -9,6 +9,7 @@
 #include "core/rules/log/log_remarks.h"
 #include "core/rules/ranking.h"
 #include "core/rules/rules.h"
+#include "core/rules/run/run_outcome.h"
 
 namespace triage {
 namespace {
@@ -37,11 +38,15 @@ Diagnosis judge(const Case& c) {
     for (const auto rule : rules)
         take(rule(c));
     take(log_outcome(c, all.claims));
+    take(run_outcome(c, all.claims));
 
     std::vector<Claim> causes = rank(std::move(all.claims));
     add_log_remarks(c, causes);
     Diagnosis diagnosis{.checks = in_order(std::move(all.checks), c.facts.cancelled)};
     for (Claim& cause : causes) {
+        // What a run ran into was not merely foreseen.
+        if (c.facts.run && cause.symptom != nullptr && cause.finding.confidence == Confidence::derived)
+            cause.finding.confidence = Confidence::measured;
         pass_guard(c, cause.finding);
         add_standard_advice(c, cause);
         diagnosis.findings.push_back(std::move(cause.finding));

@@ -116,6 +116,7 @@ void nest(Claim& cause, Claim effect) {
         if (first.consequences.size() < most_consequences)
             first.consequences.push_back(std::move(effect.finding));
     } else if (!cause.is_from_log()) {
+        std::erase_if(effect.finding.evidence, [](const Evidence& evidence) { return evidence.line == 0; });
         append(first.evidence, std::move(effect.finding.evidence));
     } else if (cause.symptom->seen.line != effect.symptom->seen.line) {
         first.count += effect.finding.count;

@@ -8,7 +8,7 @@
 namespace triage {
 
 /// What a rule can have looked at, in the order in which a report lists it. The names are keys under "check".
-TRIAGE_ENUM(CheckKey, path, libraries, symbols, system_libraries, gpu_code, driver_version, trial, packages,
+TRIAGE_ENUM(CheckKey, run, watch, path, libraries, symbols, system_libraries, gpu_code, driver_version, trial, packages,
             kernel_source, cuda_driver, cuda_kernels, toolkits, opencl_drivers, opencl_kernels, cudnn, log,
             local_machine, probe)
 

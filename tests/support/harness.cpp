@@ -89,6 +89,10 @@ Finished run_gputriage(const Strings& arguments, const Values& environment, cons
     return run_program(paths::parent(os::executable_path()) + "/gputriage", arguments, environment, input);
 }
 
+std::string gputriage_command() {
+    return quote_sh(paths::parent(os::executable_path()) + "/gputriage");
+}
+
 std::string Scratch::path(const std::string& relative) const {
     return paths::join(os::real_path(folder_.path().toStdString()), relative);
 }

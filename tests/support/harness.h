@@ -44,6 +44,8 @@ struct Finished {
 Finished run_program(const std::string& program, const Strings& arguments, const Values& environment = {},
                      const std::string& input = {});
 Finished run_gputriage(const Strings& arguments, const Values& environment = {}, const std::string& input = {});
+/// Its path, quoted for a script.
+std::string gputriage_command();
 
 /// A temporary folder in which a test writes and compiles its own files.
 class Scratch {

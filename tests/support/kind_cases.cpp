@@ -154,6 +154,8 @@ Cases files() {
             {"file.unread/denied", unread(UnreadCause::denied)},
             {"file.unread/nested-archive", unread(UnreadCause::nested_archive)},
             {"log.no-gpu-fault", logging("Training complete.")},
+            {"log.unrecognised/run", {.run = {.command = {"app"}, .exit_code = 3}}},
+            {"run.cpu-fallback", {.run = {.command = {"app"}, .fell_back = true}}},
             {"log.unrecognised", logging("cuStreamSynchronize: CUDA_ERROR_NOT_PERMITTED")}};
 }
 

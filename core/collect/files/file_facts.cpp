@@ -9,6 +9,7 @@
 #include "core/collect/python/package_facts.h"
 #include "core/formats/binary/device_code.h"
 #include "core/formats/binary/fatbin.h"
+#include "core/knowledge/frameworks.h"
 #include "core/knowledge/libraries.h"
 #include "core/loader/remedies.h"
 
@@ -85,6 +86,43 @@ void FileCollector::add(const Subject& subject, const LoadPlan& plan) {
     add_unread(subject, plan, loads);
     if (subject.python)
         append(facts_.packages, describe_packages(files_, subject, std::span(facts_.files).subspan(first_file)));
+}
+
+void FileCollector::add_watched(const Load& load) {
+    // A virtual environment's interpreter is a link that leads out of it, so the libraries say which one was used.
+    Subject subject{.path = load.path};
+    if (const Library* library = find_first(
+            load.libraries, [](const Library& each) { return contains(each.path.value_or(""), "-packages/"); }))
+        subject.python = find_python_context(files_, paths::normalise(*library->path));
+    const LoadPlan plan(files_, subject, system_);
+    FileReport& file = facts_.files.emplace_back(describe(subject, plan, load, true));
+    file.role = FileRole::program;
+    add_gpu_libraries(subject, plan, load, true);
+    if (!subject.python)
+        return;
+    // A package that has GPU code or is a framework is judged by the CUDA libraries of the whole process.
+    std::vector<FileReport> parts;
+    for (std::size_t i = 0; i < load.libraries.size(); ++i) {
+        const Distribution* package =
+            load.binaries[i] ? plan.package_of(paths::normalise(*load.libraries[i].path)) : nullptr;
+        if (package == nullptr || (load.binaries[i]->gpu_code.groups.empty() && framework_of(package->name) == nullptr))
+            continue;
+        const bool is_first =
+            !any_of(parts, [package](const FileReport& part) { return part.package == package->name; });
+        const bool uses_cuda = !load.binaries[i]->gpu_code.groups.empty();
+        parts.push_back(
+            {.format = file.format,
+             .machine = file.machine,
+             .package = package->name,
+             .libraries = uses_cuda && !package->name.starts_with("nvidia-") ? file.libraries : std::vector<Library>(),
+             .gpu_code = load.binaries[i]->gpu_code});
+        if (is_first && file.package.empty() && framework_of(package->name) != nullptr)
+            file.package = package->name;
+    }
+    for (Package& package : describe_packages(files_, subject, parts)) {
+        if (!any_of(facts_.packages, [&package](const Package& other) { return other.name == package.name; }))
+            facts_.packages.push_back(std::move(package));
+    }
 }
 
 void FileCollector::add_unread(const Subject& subject, const LoadPlan& plan, const std::vector<Load>& loads) {

@@ -20,6 +20,9 @@ public:
     /// After a cancel, the facts hold the files that were finished.
     void add(const Subject& subject);
 
+    /// A process whose loads have been replayed.
+    void add_watched(const Load& load);
+
     /// Where a library of the report lies on the disk, which differs from its shown path inside an archive.
     const Values& host_paths() const { return host_paths_; }
 

@@ -4,6 +4,7 @@
 #include "core/collect/files/file_facts.h"
 #include "core/collect/machine/module_trials.h"
 #include "core/collect/machine/opencl_facts.h"
+#include "core/engine/failing_kernels.h"
 #include "core/engine/jobs.h"
 #include "core/engine/question.h"
 #include "core/engine/targets.h"
@@ -32,17 +33,6 @@ bool needs_gpu(const Facts& facts) {
         return is_cuda_library(file.name) ||
                any_of(file.libraries, [](const Library& library) { return is_cuda_library(library.name); });
     });
-}
-
-void name_failing_kernels(Facts& facts, const Values& host_paths) {
-    for (GpuLibrary& library : facts.gpu_libraries) {
-        for (const Target& target : facts.targets) {
-            const Judgement judgement = judge_library(library, target, JitSetting::from(facts.machine.environment));
-            for (const std::size_t group :
-                 judgement.result == Result::partial ? judgement.failing : std::vector<std::size_t>())
-                name_kernels(value_of(host_paths, library.path), library.code.groups[group]);
-        }
-    }
 }
 
 void run_module_trials(const Request& request, Facts& facts, const Values& host_paths, const Progress& progress) {

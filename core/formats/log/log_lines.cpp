@@ -15,8 +15,8 @@ constexpr std::size_t line_overlap = 400;
 }  // namespace
 
 void LogLines::feed(std::string_view bytes) {
-    const bool first = size_ == 0;
-    if ((size_ += bytes.size()) > largest_log)
+    const bool first = refuses_ && size_ == 0;
+    if ((size_ += bytes.size()) > largest_log && refuses_)
         throw Failure("error.too-large", {{"path", name_}, {"limit", binary_size(largest_log)}});
     if (first && (bytes.starts_with("\177ELF") || bytes.starts_with("\x89PNG") || bytes.starts_with("\xFF\xD8\xFF")))
         throw Failure("error.log-binary", {{"path", name_}});
@@ -25,7 +25,7 @@ void LogLines::feed(std::string_view bytes) {
 
 void LogLines::take_bytes(std::string_view bytes, bool last) {
     const std::string text = stream_.decode(bytes, last);
-    if (opening_.size() < binary_sample_size) {
+    if (refuses_ && opening_.size() < binary_sample_size) {
         opening_.append(text, 0, binary_sample_size);
         if ((last || opening_.size() >= binary_sample_size) && looks_binary(opening_))
             throw Failure("error.log-binary", {{"path", name_}});

@@ -24,6 +24,9 @@ public:
     /// Both throw Failure for input that is binary or too large.
     void feed(std::string_view bytes);
     void finish();
+    /// From now on nothing is refused.
+    void take_anything() { refuses_ = false; }
+    bool refuses() const { return refuses_; }
     /// Empty unless the text was detected as something other than Unicode or ASCII.
     const std::string& guessed_encoding() const { return stream_.guessed_encoding(); }
 
@@ -37,6 +40,7 @@ private:
     std::string opening_;  ///< The first of the text, which tells whether it is binary.
     std::uint64_t size_ = 0;
     std::string unfinished_;
+    bool refuses_ = true;
     bool after_return_ = false;
     int line_number_ = 1;
 };

@@ -85,9 +85,11 @@ Log LogReader::finish() {
     lines_.finish();
     kept_.insert(kept_.end(), recent_.begin(), recent_.end());
     repeats_.resize(kept_.size(), 1);
+    if (kept_.empty() && !lines_.refuses())
+        return {};
     if (kept_.empty())
         throw Failure("error.log-empty", {{"path", name_}});
-    if (looks_binary(kept_.front().text) && kept_.front().text.size() > 16)
+    if (lines_.refuses() && looks_binary(kept_.front().text) && kept_.front().text.size() > 16)
         throw Failure("error.log-binary", {{"path", name_}});
 
     Log log = match_lines(kept_, repeats_);

@@ -24,6 +24,8 @@ public:
     /// Both throw Failure for input that is empty, binary or too large.
     void feed(std::string_view bytes) { lines_.feed(bytes); }
     Log finish();
+    /// For the output of a run, which may be empty, binary or endless.
+    void take_anything() { lines_.take_anything(); }
 
 private:
     void take_line(int number, std::string_view text);

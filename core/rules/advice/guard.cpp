@@ -67,6 +67,16 @@ void add_remark(Finding& finding, Message remark) {
         finding.remarks.push_back(std::move(remark));
 }
 
+/// A variable that a launcher sets cannot be changed from the user's shell, so the fix is to be made in the launcher.
+void send_to_launcher(const Run& run, const Finding& finding, Fix& fix) {
+    const std::string variable =
+        value_of(fix.action.key == "fix.unset" ? finding.values : fix.action.values, "variable");
+    if (const auto launcher = run.set_by.find(variable); launcher != run.set_by.end()) {
+        fix.action.values["launcher"] = launcher->second;
+        fix = {fix.action};
+    }
+}
+
 /// Whether a fix may stay. One that cannot work leaves a word on why, and the way that is still open.
 bool admit(const Case& c, Finding& finding, const Fix& fix, std::vector<Fix>& substitutes) {
     if (!fix.effect.library.empty() && finding.values.contains("better_path"))
@@ -114,6 +124,7 @@ void pass_guard(const Case& c, Finding& finding) {
     std::vector<Fix> substitutes;
     for (Fix& fix : std::exchange(finding.fixes, {})) {
         std::erase_if(fix.commands, [&c](const Command& command) { return !runs_on(command, c.system.platform); });
+        send_to_launcher(c.facts.run, finding, fix);
         if (admit(c, finding, fix, substitutes))
             finding.fixes.push_back(std::move(fix));
     }

@@ -42,11 +42,12 @@ std::vector<Command> standard_commands(const Finding& finding, std::string_view 
 }
 
 /// The user's own question, asked again so that this finding fails it. It runs where this job ran.
-std::vector<Command> ask_again(const Case& c, const Finding& finding) {
+std::vector<Command> ask_again(const Case& c, const Finding& finding, Strings options = {}) {
+    if (finding.severity != Severity::error)
+        append(options, {"--fail-on", finding.severity == Severity::warning ? "warning" : "unknown"});
     Strings words{"gputriage"};
     append(words, c.facts.question.command);
-    if (finding.severity != Severity::error)
-        append(words, {"--fail-on", finding.severity == Severity::warning ? "warning" : "unknown"});
+    words.insert(std::find(words.begin(), words.end(), "--"), options.begin(), options.end());
     return command_line(c.facts.machine.platform, words);
 }
 
@@ -66,11 +67,15 @@ Fix way_to_verify(const Case& c, const Claim& claim) {
     const Finding& finding = claim.finding;
     const Message own_words{kind_of(finding) + ".verify"};
     std::vector<Command> standard = standard_commands(finding, "verify");
+    const Run& run = c.facts.run;
+    if (run && has_id(finding, "cudnn.not-supported") && !run.traced_cudnn)
+        return {{"verify.trace-cudnn"}, ask_again(c, finding, {"--trace-cudnn"})};
     // Asking a silent driver again under the same limit would prove nothing.
-    if (claim.is_from_log() || c.facts.question.command.empty() || has_id(finding, "probe.timed-out"))
+    if ((claim.is_from_log() && !run) || c.facts.question.command.empty() || has_id(finding, "probe.timed-out"))
         return {own_words, std::move(standard)};
-    return {finding.confidence == Confidence::suspected ? own_words : how_to_ask_again(c.facts.question, finding),
-            ask_again(c, finding)};
+    return {
+        finding.confidence == Confidence::suspected && !run ? own_words : how_to_ask_again(c.facts.question, finding),
+        ask_again(c, finding)};
 }
 
 }  // namespace

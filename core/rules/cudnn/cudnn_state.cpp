@@ -46,7 +46,8 @@ void blame_setting(Finding& finding, const std::vector<ConvolutionTrial>& trials
 void explain_refused_call(const Case& c, Finding& finding) {
     const std::vector<ConvolutionTrial>& trials = c.facts.machine.cudnn.trials;
     add_values(finding, {{"cudnn", c.program.cudnn}});
-    if (const auto* works = find_first(trials, [](const auto& trial) { return trial.outcome == Outcome::passed; })) {
+    if (const auto* works = find_first(trials, [](const auto& trial) { return trial.outcome == Outcome::passed; });
+        works != nullptr && works != trials.data()) {
         blame_setting(finding, trials, *works);
     } else if (c.program.fused_convolution) {
         suspect(finding, "cudnn.not-supported/activation");
@@ -59,6 +60,8 @@ void explain_refused_call(const Case& c, Finding& finding) {
 Finding finding_for(const Case& c, const Symptom& symptom, LibrarySign sign) {
     Finding finding = finding_from(c, symptom, "cudnn.failed");
     add_values(finding, target_values(c.target()));
+    if (!c.facts.run.cudnn_reason.empty())
+        finding.evidence.push_back({{"evidence.cudnn-reason", {{"cudnn_reason", c.facts.run.cudnn_reason}}}});
     if (sign == LibrarySign::mixed_cudnn) {
         set_kind(finding, "cudnn.version-mismatch/parts");
         for (const CudnnPart& part : c.facts.machine.cudnn.parts)

@@ -72,7 +72,8 @@ private:
 
     /// Whether anything but the inspection itself wants a GPU here.
     bool is_gpu_wanted() const {
-        return c_.facts.question.required == Api::cuda || any_of(c_.symptoms, [](const Symptom& symptom) {
+        return c_.facts.question.required == Api::cuda || c_.facts.run.fell_back ||
+               any_of(c_.symptoms, [](const Symptom& symptom) {
                    return symptom.seen.source == Source::log && (std::holds_alternative<DriverFailure>(symptom.what) ||
                                                                  std::holds_alternative<RuntimeRefusal>(symptom.what));
                });

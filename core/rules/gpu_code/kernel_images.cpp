@@ -77,7 +77,8 @@ private:
     }
 
     std::optional<Finding> doubted(const GpuLibrary& library, const Judgement& judgement) const {
-        if (judgement.doubt == Doubt::hidden)
+        // In a run, the driver's log would have told of a hidden kernel that it refused.
+        if (judgement.doubt == Doubt::hidden && !c_.facts.run.driver_logged)
             return start("cuda.code-not-judged/hidden", Severity::info, library, judgement);
         if (judgement.doubt == Doubt::new_gpu)
             return start("cuda.code-not-judged/new-gpu", Severity::info, library, judgement);
@@ -107,6 +108,10 @@ private:
         if ((library.optional || is_picked_by_gpu(library)) && !is_only_gpu_code_of_package(library)) {
             finding.severity = Severity::info;
             finding.remarks.push_back({"remark.optional-code"});
+        } else if (const Run& run = c_.facts.run;
+                   run.driver_logged && !run.failed() && c_.symptoms_of<CodeRefusal>().empty()) {
+            finding.severity = Severity::info;
+            finding.remarks.push_back({"remark.never-launched"});
         }
         return finding;
     }

@@ -19,6 +19,11 @@ Severity severity_for(const Case& c, const LoadFault& fault, const Finding& find
     // Whether a driver that is loaded at run time is missed is for the machine's own rules to say.
     const bool driver_at_run_time = fault.kind != FaultKind::stub && fault.edge != EdgeKind::needed &&
                                     is_driver_library(fault.library) && fault.symbols.empty();
+    const Run& run = c.facts.run;
+    if (run && (run.failed() || run.fell_back) && !has_id(finding, "loader.mixed-versions"))
+        return Severity::error;
+    if (run && fault.kind == FaultKind::mixed_parts)
+        return Severity::warning;
     if (fault.optional || driver_at_run_time || has_id(finding, "loader.host-symbols"))
         return Severity::info;
     if (is_kind(finding, "loader.library-missing/for-gpu"))
@@ -125,6 +130,8 @@ Finding finding_for(const Case& c, const Symptom& symptom, const LoadFailure& fa
         finding.remarks.push_back({"remark.fails-at-first-call"});
     if (unseen)
         finding.remarks.push_back({"remark.system-not-seen"});
+    if (c.facts.run && fault.kind == FaultKind::mixed_parts && !c.facts.run.failed())
+        finding.remarks.push_back({"remark.survived"});
     if (fault.optional)
         finding.remarks.push_back({"remark.optional-part"});
     return finding;

@@ -104,6 +104,12 @@ void advise_on_fault(const Case& c, Finding& finding, const LoadFailure& failure
     const Platform platform = file != nullptr ? file->platform() : c.system.platform;
     if (fault.remedy.kind != RemedyKind::none)
         finding.fixes.push_back(fix_for(fault.remedy, platform));
+    const std::string variable = platform == Platform::windows ? "PATH" : "LD_LIBRARY_PATH";
+    if (const std::string better = value_of(finding.values, "better_path");
+        !better.empty() && c.facts.run.set_by.contains(variable) && fault.remedy.variable != variable)
+        finding.fixes.push_back(
+            {{"fix.prepend-folder",
+              {{"subject", better.substr(0, better.find_last_of("/\\"))}, {"variable", variable}}}});
     const Version introduced(value_of(finding.values, "introduced"));
     if (fault.kind == FaultKind::missing || fault.kind == FaultKind::assembly) {
         const bool python =

@@ -69,9 +69,13 @@ Ruling log_outcome(const Case& c, const std::vector<Claim>& claims) {
             unexplained.push_back(&symptom);
     }
 
+    // In a run, a library that failed to load explains the complaints that follow, whatever their words.
+    if (any_of(claims, [](const Claim& claim) { return claim.finding.severity == Severity::error; }) && c.facts.run)
+        unexplained.clear();
+
     if (!unexplained.empty()) {
         ruling.claims.push_back(unrecognised(c, unexplained));
-    } else if (cause == nullptr) {
+    } else if (cause == nullptr && (!c.facts.run || elsewhere != nullptr)) {
         const auto* stated = elsewhere != nullptr ? std::get_if<Stated>(&elsewhere->what) : nullptr;
         Finding calm = stated != nullptr ? finding_from(c, *elsewhere, stated->kind)
                                          : make_finding("log.no-gpu-fault", Severity::info, Confidence::derived);
@@ -79,7 +83,7 @@ Ruling log_outcome(const Case& c, const std::vector<Claim>& claims) {
         ruling.add(std::move(calm), elsewhere);
     }
     ruling.report(CheckKey::log, cause != nullptr, unexplained.empty() ? "" : "skipped.not-understood");
-    if (!c.system.probed)
+    if (!c.system.probed && !c.facts.run)
         ruling.report(CheckKey::local_machine, false, "skipped.log-only");
     return ruling;
 }

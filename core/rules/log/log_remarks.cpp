@@ -62,6 +62,9 @@ void add_log_remarks(const Case& c, std::vector<Claim>& causes) {
         warn_of_next_failure(c, first);
     if (!log.local_paths.empty() && (first.severity == Severity::error || first.undecided))
         first.remarks.push_back({"remark.path-exists", {{"local_path", log.local_paths.front()}}});
+    if (!c.facts.run &&
+        (first.confidence == Confidence::suspected || first.undecided || first.severity == Severity::error))
+        first.remarks.push_back({"remark.run-next-time"});
     if (!log.encoding.empty())
         first.remarks.push_back({"remark.encoding-guessed", {{"encoding", log.encoding}}});
 }

@@ -120,8 +120,8 @@ private slots:
                                    .pasted_text = "import cvcuda\nno kernel image is available",
                                    .gpus = {"H100"}});
         COMPARE_TEXT(raised(unseen) + value(unseen, "images"), "error cuda.no-kernel-image");
-        QVERIFY(unseen.findings[0].remarks.empty());
-        QVERIFY(explain("CUDNN_STATUS_NOT_SUPPORTED").findings.at(0).remarks.empty());
+        for (const Finding& finding : {unseen.findings.at(0), explain("CUDNN_STATUS_NOT_SUPPORTED").findings.at(0)})
+            COMPARE_TEXT(finding.remarks.at(0).key, "remark.run-next-time");
         COMPARE_TEXT(raised(explain("CUDNN_STATUS_NOT_SUPPORTED_SUBLIBRARY_UNAVAILABLE")),
                      "error loader.library-missing/dependency");
     }
@@ -133,7 +133,7 @@ private slots:
         const Finding stale =
             explain("Cuda 11.6\nset(CMAKE_CUDA_ARCHITECTURES 89)\n无法定位程序输入点 cudaMallocAsync 于动态链接库")
                 .findings.at(0);
-        VERIFY_CONTAINS(stale.remarks.back().text, "needs CUDA 11.8");
+        VERIFY_CONTAINS(stale.remarks.at(stale.remarks.size() - 2).text, "needs CUDA 11.8");
         const Report named =
             run({.kind = ReportKind::explain, .pasted_text = "no kernel image is available", .gpus = {"T4"}});
         COMPARE_TEXT(value(named, "gpu_cc"), "7.5");

@@ -1,0 +1,92 @@
+#include "core/collect/run/run_text.h"
+
+#include "core/base/containers.h"
+#include "core/collect/log/log_topics.h"
+
+namespace triage {
+namespace {
+
+constexpr std::size_t longest_unfinished = std::size_t{64} << 10;
+// Reading must not hold up a program that writes faster than we read. Past this allowance only the latest is kept.
+constexpr std::int64_t bytes_read_at_once = std::int64_t{32} << 20;
+constexpr std::int64_t bytes_read_a_millisecond = std::int64_t{8} << 10;
+constexpr std::size_t longest_backlog = std::size_t{1} << 20;
+/// A refusal that ends a run is followed by little more than a traceback.
+constexpr double seconds_to_die_of_it = 3;
+
+/// Takes the whole lines out of a stream, so that streams do not mix within a line.
+std::string whole_lines(std::string& unfinished, std::string_view piece) {
+    unfinished += piece;
+    const std::size_t end = unfinished.size() > longest_unfinished && !contains(piece, "\n")
+                                ? unfinished.size()
+                                : unfinished.find_last_of("\r\n") + 1;
+    std::string lines = unfinished.substr(0, end);
+    unfinished.erase(0, end);
+    return lines;
+}
+
+}  // namespace
+
+RunText::RunText(const std::string& encoding) : reader_("", encoding) {
+    reader_.take_anything();
+}
+
+void RunText::take(const os::TraceEvent& event) {
+    if (event.kind == os::TraceKind::output) {
+        take_output(whole_lines(unfinished_.at(event.number == 1 ? 0 : 1), event.text), event.milliseconds);
+    } else if (event.kind == os::TraceKind::driver_log) {
+        for (const std::string& line : split(whole_lines(unfinished_[2], event.text), "\n"))
+            driver_.take_line(line);
+    } else if (event.kind == os::TraceKind::cudnn_log) {
+        for (const std::string& line : split(whole_lines(unfinished_[3], event.text), "\n"))
+            cudnn_.take_line(line, event.milliseconds);
+    }
+}
+
+void RunText::take_output(std::string_view lines, std::int64_t milliseconds) {
+    // A picture or an archive on standard output is no message.
+    if (lines.find('\0') != std::string_view::npos)
+        return;
+    backlog_ += lines;
+    if (bytes_read_ < bytes_read_at_once + milliseconds * bytes_read_a_millisecond) {
+        mentions_cudnn_status_ = mentions_cudnn_status_ || contains(backlog_, "CUDNN_STATUS_");
+        bytes_read_ += static_cast<std::int64_t>(backlog_.size());
+        reader_.feed(std::exchange(backlog_, {}));
+    } else if (backlog_.size() > 2 * longest_backlog) {
+        backlog_.erase(0, backlog_.size() - longest_backlog);
+        skipped_output_ = true;
+    }
+}
+
+void RunText::add_cudnn_refusal(Run& run) {
+    const std::optional<CudnnRefusal>& refusal = cudnn_.last_refusal();
+    if (!refusal)
+        return;
+    // Programs try algorithms until one works, but few have another way for a fused call.
+    const bool ended_run =
+        run.failed() && run.seconds - static_cast<double>(refusal->milliseconds) / 1000 < seconds_to_die_of_it;
+    if (!mentions_cudnn_status_ && !(refusal->is_of_work() && (ended_run || contains(refusal->call, "BiasActivation"))))
+        return;
+    run.cudnn_reason = refusal->call + ": " + refusal->reason;
+    refused_convolution_ = refusal->convolution;
+    // Of a mere question, the refusal adds a reason to the program's own message, and is no error by itself.
+    if (refusal->is_of_work())
+        reader_.feed("cuDNN: " + refusal->call + " returned " + refusal->status + "\n");
+}
+
+Log RunText::finish(Run& run) {
+    bytes_read_ = 0;
+    for (const std::string& rest : {std::string(), unfinished_[0] + "\n", unfinished_[1] + "\n"})
+        take_output(rest, 0);
+    run.driver_logged = driver_.was_written();
+    for (const std::string& line : driver_.errors(run.failed()))
+        reader_.feed(line + "\n");
+    add_cudnn_refusal(run);
+    if (skipped_output_)
+        run.unseen.push_back({"output"});
+    Log log = reader_.finish();
+    run.fell_back = LogTopics(log).says(LogTopic::cpu_fallback);
+    return log;
+}
+
+}  // namespace triage

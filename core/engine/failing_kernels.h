@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/model/facts.h"
+
+namespace triage {
+
+/// Reads the names of the kernels that a target cannot run, in libraries of which it can run some.
+void name_failing_kernels(Facts& facts, const Values& host_paths);
+
+}  // namespace triage
