@@ -10,6 +10,7 @@
 #include <QLineEdit>
 #include <QMessageBox>
 #include <QPlainTextEdit>
+#include <QProcess>
 #include <QPushButton>
 #include <QSpinBox>
 
@@ -31,9 +32,9 @@ public:
         rows->addRow(label);
     }
 
-    void finish(const std::function<void(Request)>& done) {
+    void finish(const std::function<void(Request)>& done, const char* action = "window.run") {
         auto* buttons = new QDialogButtonBox;
-        buttons->addButton(word("window.run"), QDialogButtonBox::AcceptRole);
+        buttons->addButton(word(action), QDialogButtonBox::AcceptRole);
         buttons->addButton(word("window.cancel"), QDialogButtonBox::RejectRole);
         rows->addRow(buttons);
         connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
@@ -87,6 +88,21 @@ void add_variable(Form* form, const std::string& name) {
     });
 }
 
+QLineEdit* add_folder(Form* form, const char* key, const QString& start) {
+    auto* edit = named(new QLineEdit(start), key);
+    auto* browse = new QPushButton(word("window.browse"));
+    browse->setAutoDefault(false);
+    QObject::connect(browse, &QPushButton::clicked, form, [form, edit, key] {
+        if (const QString folder = QFileDialog::getExistingDirectory(form, word(key)); !folder.isEmpty())
+            edit->setText(folder);
+    });
+    auto* row = new QHBoxLayout;
+    row->addWidget(edit);
+    row->addWidget(browse);
+    form->rows->addRow(word(key), row);
+    return edit;
+}
+
 }  // namespace
 
 void edit_environment(QWidget* parent, Request request, const std::function<void(Request)>& accepted) {
@@ -108,17 +124,7 @@ void edit_environment(QWidget* parent, Request request, const std::function<void
         add_variable(form, name);
     form->rows->addRow(word("window.other-variables"), others);
 
-    auto* root = named(new QLineEdit(qt(form->request.root)), "window.root");
-    auto* browse = new QPushButton(word("window.browse"));
-    browse->setAutoDefault(false);
-    QObject::connect(browse, &QPushButton::clicked, form, [form, root] {
-        if (const QString folder = QFileDialog::getExistingDirectory(form, word("window.root")); !folder.isEmpty())
-            root->setText(folder);
-    });
-    auto* row = new QHBoxLayout;
-    row->addWidget(root);
-    row->addWidget(browse);
-    form->rows->addRow(word("window.root"), row);
+    QLineEdit* root = add_folder(form, "window.root", qt(form->request.root));
     form->on_accept([form, root] { form->request.root = root->text().toStdString(); });
     form->finish(accepted);
 }
@@ -145,6 +151,27 @@ void ask_for_convolution(QWidget* parent, const std::function<void(Request)>& ac
     form->rows->addRow(word("help.cudnn"), library);
     form->on_accept([form, library] { form->request.cudnn = library->text().toStdString(); });
     form->finish(accepted);
+}
+
+void ask_for_command(QWidget* parent, const QString& program, const std::function<void(Request)>& accepted) {
+    auto* form = new Form(parent, "window.run-and-watch", "window.run-help", {.kind = ReportKind::run});
+    const QString path = QDir::toNativeSeparators(program);
+    // QProcess reads three quotes as one literal quote.
+    const QString quoted =
+        path.contains(' ') || path.contains('"') ? '"' + QString(path).replace("\"", R"(""")") + '"' : path;
+    const QString interpreter = path.endsWith(".py") && !QFileInfo(program).isExecutable() ? "python " : "";
+    auto* command = named(new QLineEdit(interpreter + quoted), "window.command");
+    command->setPlaceholderText("python train.py");
+    form->rows->addRow(word("window.command"), command);
+    QLineEdit* folder = add_folder(
+        form, "window.folder",
+        QDir::toNativeSeparators(program.isEmpty() ? QDir::currentPath() : QFileInfo(program).absolutePath()));
+    form->on_accept([form, command, folder] {
+        for (const QString& part : QProcess::splitCommand(command->text()))
+            form->request.command.push_back(part.toStdString());
+        form->request.folder = folder->text().toStdString();
+    });
+    form->finish(accepted, "window.start");
 }
 
 void tell(QWidget* parent, const QString& text) {

@@ -50,12 +50,18 @@ QString Job::title() const {
     Strings names;
     for (const std::string& path : request_.paths)
         names.emplace_back(paths::name(path));
-    return word("title." + name_of(request_.kind), {{"subjects", join(names, ", ")}});
+    return word("title." + name_of(request_.kind),
+                {{"subjects", join(names, ", ")}, {"command", join(request_.command, " ")}});
 }
 
 Stage Job::stage() const {
     const std::lock_guard lock(stage_mutex_);
     return stage_;
+}
+
+std::string Job::take_output() {
+    const std::lock_guard lock(stage_mutex_);
+    return std::exchange(output_, {});
 }
 
 void Job::run(Request request) {
@@ -79,6 +85,13 @@ void Job::start(bool afresh) {
         stage_ = stage;
     });
     progress_->report("stage.reading");
+    request_.take_output = [this](std::string_view piece) {
+        // The window can show only so much between two looks.
+        constexpr std::size_t most_waiting = 16 << 10;
+        const std::lock_guard lock(stage_mutex_);
+        output_ += piece;
+        output_.erase(0, output_.size() - std::min(output_.size(), most_waiting));
+    };
     running_ = true;
     emit started();
     thread_.start([this, afresh, request = request_, progress = progress_, before = result_,

@@ -39,6 +39,8 @@ public:
     bool running() const { return running_; }
     QString title() const;
     Stage stage() const;
+    /// What a watched command has written since the last call, or the end of that.
+    std::string take_output();
 
     /// Judges again, reusing what has been read. A newer run replaces one that is under way.
     void run(Request request);
@@ -72,6 +74,7 @@ private:
     std::shared_ptr<Progress> progress_;
     mutable std::mutex stage_mutex_;
     Stage stage_;
+    std::string output_;                                              ///< Under the same mutex.
     std::unique_ptr<Session> session_ = std::make_unique<Session>();  ///< Used on the job's thread alone.
     QThreadPool thread_;
 };

@@ -103,10 +103,12 @@ QWidget* MainWindow::make_sidebar() {
     auto* paste_button = named(worded(new QPushButton, "window.paste-button"), "window.paste-button");
     connect(open, &QPushButton::clicked, this, &MainWindow::choose_files);
     connect(paste_button, &QPushButton::clicked, this, &MainWindow::paste);
+    auto* run_button = named(worded(new QPushButton, "window.run-and-watch"), "window.run-and-watch");
+    connect(run_button, &QPushButton::clicked, this, [this] { choose_command({}); });
     environment->setMenu(environments_);
     auto* inside = new QVBoxLayout(area);
     inside->setContentsMargins(12, 16, 12, 12);
-    for (QWidget* widget : std::initializer_list<QWidget*>{invitation, open, environment, paste_button})
+    for (QWidget* widget : std::initializer_list<QWidget*>{invitation, open, environment, paste_button, run_button})
         inside->addWidget(widget);
 
     list_->setIconSize({20, 20});
@@ -137,6 +139,7 @@ SubjectView* MainWindow::add_subject(Request request) {
     connect(&view->job(), &Job::started, this, &MainWindow::refresh_list);
     connect(&view->job(), &Job::finished, this, &MainWindow::refresh_list);
     connect(view, &SubjectView::check_requested, this, &MainWindow::open_path);
+    connect(view, &SubjectView::run_requested, this, &MainWindow::choose_command);
     refresh_list();
     return view;
 }

@@ -55,6 +55,7 @@ private:
     void choose_folder();
     void choose_export(const QString& ending, const char* filter);
     void choose_comparison();
+    void choose_command(const QString& program);
     void paste();
 
     QSettings& store_;

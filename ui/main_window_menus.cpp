@@ -114,6 +114,7 @@ void MainWindow::make_tools_menu() {
         trial->setChecked(current()->job().request().trial);
     });
     add_action(tools, "window.inspect", {}, [this] { add_subject({}); });
+    add_action(tools, "window.run-and-watch", QKeySequence("Ctrl+R"), [this] { choose_command({}); });
     add_action(tools, "window.convolution", {},
                [this] { ask_for_convolution(this, [this](Request request) { add_subject(std::move(request)); }); });
     add_action(tools, "window.compare", {}, &MainWindow::choose_comparison);
@@ -140,6 +141,10 @@ void MainWindow::choose_export(const QString& ending, const char* filter) {
     dialog.setDefaultSuffix(ending);
     if (dialog.exec() == QDialog::Accepted)
         export_to(dialog.selectedFiles().value(0));
+}
+
+void MainWindow::choose_command(const QString& program) {
+    ask_for_command(this, program, [this](Request request) { add_subject(std::move(request)); });
 }
 
 void MainWindow::choose_comparison() {

@@ -1,6 +1,7 @@
 #include "ui/subject_view.h"
 
 #include <QBoxLayout>
+#include <QFileInfo>
 #include <QLabel>
 #include <QLineEdit>
 #include <QProgressBar>
@@ -14,6 +15,7 @@
 #include "ui/appearance.h"
 #include "ui/document_view.h"
 #include "ui/grid_page.h"
+#include "ui/output_view.h"
 #include "ui/target_bar.h"
 #include "ui/tree_page.h"
 
@@ -48,6 +50,7 @@ SubjectView::SubjectView(Request request, QWidget* parent)
       simulation_(flowing(plain_label())),
       try_fix_(named(worded(new QPushButton, "window.try-fix"), "window.try-fix")),
       check_path_(new QPushButton),
+      run_(named(worded(new QPushButton, "window.run-and-watch"), "window.run-and-watch")),
       progress_(new QProgressBar),
       stage_(plain_label()),
       stage_timer_(new QTimer(this)),
@@ -59,6 +62,14 @@ SubjectView::SubjectView(Request request, QWidget* parent)
     layout->addLayout(make_tools());
     layout->addWidget(tabs_, 1);
     setFocusProxy(tabs_);
+    if (job_spec(job_.request().kind).starts_command) {
+        output_ = named(new OutputView(this), "window.output");
+        tabs_->addTab(output_, word("window.output"));
+        connect(&job_, &Job::started, output_, [this] {
+            output_->clear();
+            tabs_->setCurrentWidget(output_);
+        });
+    }
     connect(&job_, &Job::started, this, &SubjectView::show_stage);
     connect(&job_, &Job::finished, this, &SubjectView::show_result);
     keep_current(this, [this] { show_banner(); });
@@ -77,6 +88,8 @@ QWidget* SubjectView::make_banner() {
     layout->addLayout(text, 1);
     layout->addWidget(try_fix_);
     layout->addWidget(check_path_);
+    layout->addWidget(run_);
+    connect(run_, &QPushButton::clicked, this, [this] { emit run_requested(program_to_offer().value_or("")); });
     connect(try_fix_, &QPushButton::clicked, this, [this] {
         Request request = job_.request();
         for (const auto& [name, value] : fix_to_try()->environment)
@@ -95,7 +108,8 @@ QWidget* SubjectView::make_progress() {
     progress_->setTextVisible(false);
     progress_->setFixedWidth(160);
     stage_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    auto* cancel = named(worded(new QPushButton, "window.cancel"), "window.cancel");
+    const char* ends_it = job_spec(job_.request().kind).starts_command ? "window.stop" : "window.cancel";
+    auto* cancel = named(worded(new QPushButton, ends_it), ends_it);
     cancel->setShortcut(QKeySequence::Cancel);
     connect(cancel, &QPushButton::clicked, &job_, &Job::cancel);
     stage_timer_->setInterval(80);
@@ -111,7 +125,7 @@ QWidget* SubjectView::make_progress() {
 QLayout* SubjectView::make_tools() {
     auto* tools = new QHBoxLayout;
     const Request& request = job_.request();
-    if (!request.saved_report && job_spec(request.kind).takes_target)
+    if (!request.saved_report && job_spec(request.kind).takes_target && !job_spec(request.kind).starts_command)
         tools->addWidget(new TargetBar(job_));
     tools->addStretch();
     find_->setMaximumWidth(200);
@@ -122,6 +136,8 @@ QLayout* SubjectView::make_tools() {
 }
 
 void SubjectView::show_stage() {
+    if (output_ != nullptr)
+        output_->add(job_.take_output());
     progress_row_->setVisible(job_.running());
     try_fix_->setEnabled(!job_.running());
     if (!job_.running()) {
@@ -136,12 +152,28 @@ void SubjectView::show_stage() {
 }
 
 const Fix* SubjectView::fix_to_try() const {
-    if (!job_.result() || job_.request().saved_report)
+    if (!job_.result() || job_.request().saved_report || !job_spec(job_.request().kind).reads_files)
         return nullptr;
     const Finding* finding = find_first(job_.result()->report.findings, [](const Finding& candidate) {
         return !candidate.fixes.empty() && !candidate.fixes.front().environment.empty();
     });
     return finding != nullptr ? &finding->fixes.front() : nullptr;
+}
+
+/// A checked program or script. A log names none, but its answer would be firmer from a run.
+std::optional<QString> SubjectView::program_to_offer() const {
+    const Request& request = job_.request();
+    const PresentationPtr& result = job_.result();
+    if (!result || request.saved_report)
+        return std::nullopt;
+    const QString path = request.paths.size() == 1 ? qt(request.paths.front()) : "";
+    const bool is_script = QStringList{"py", "sh", "bat", "cmd"}.contains(QFileInfo(path).suffix().toLower()) ||
+                           (result->failure && result->failure->key() == "error.content-script");
+    const auto& files = result->report.files;
+    if (is_script || (files.size() == 1 && files.front().role == FileRole::program && QFileInfo(path).isFile()))
+        return path;
+    return job_spec(request.kind).reads_log && result->report.status >= Status::unknown ? std::optional(QString())
+                                                                                        : std::nullopt;
 }
 
 void SubjectView::show_banner() {
@@ -162,6 +194,7 @@ void SubjectView::show_banner() {
     const bool simulated = !job_.request().environment.empty() || !job_.request().root.empty();
     simulation_->setText(word("window.simulated"));
     simulation_->setVisible(simulated);
+    run_->setVisible(program_to_offer().has_value());
     try_fix_->setVisible(fix_to_try() != nullptr);
     const bool has_local_path = result && !result->report.log.local_paths.empty() && !job_.request().saved_report;
     check_path_->setVisible(has_local_path);
@@ -211,11 +244,13 @@ void SubjectView::show_result() {
     };
     for (const Chapter& chapter : result.document.chapters)
         add(chapter.id, qt(chapter.title), chapter.blocks);
+    if (output_ != nullptr)
+        tabs_->addTab(output_, word("window.output"));
     if (!result.changes.empty())
         add("changes", word("window.changes"), result.changes);
     if (!result.changes.empty())
         go_to("changes");
-    else if (tabs_->indexOf(was_current) >= 0)
+    else if (tabs_->indexOf(was_current) >= 0 && (was_current != output_ || result.report.findings.empty()))
         tabs_->setCurrentWidget(was_current);
     else if (result.report.kind == ReportKind::inspect && result.report.status <= Status::info)
         go_to("devices");

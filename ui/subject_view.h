@@ -17,6 +17,7 @@ namespace triage::ui {
 
 class DocumentView;
 class GridPage;
+class OutputView;
 class TreePage;
 
 /// One subject: its verdict in a sentence, what is being done, and a page for each chapter of its report.
@@ -32,6 +33,8 @@ public:
 
 signals:
     void check_requested(const QString& path);
+    /// The user wants to run this program, or one that they will name.
+    void run_requested(const QString& program);
 
 private:
     QWidget* make_banner();
@@ -42,6 +45,7 @@ private:
     void show_result();
     QWidget* page_for(const std::string& id, const std::vector<Block>& blocks);
     const Fix* fix_to_try() const;
+    std::optional<QString> program_to_offer() const;
     void find_next();
 
     Job job_;
@@ -51,12 +55,14 @@ private:
     QLabel* simulation_;
     QPushButton* try_fix_;
     QPushButton* check_path_;
+    QPushButton* run_;
     QWidget* progress_row_ = nullptr;
     QProgressBar* progress_;
     QLabel* stage_;
     QTimer* stage_timer_;
     QLineEdit* find_;
     QTabWidget* tabs_;
+    OutputView* output_ = nullptr;
     TreePage* tree_ = nullptr;
     GridPage* grid_ = nullptr;
     std::map<std::string, DocumentView*> documents_;

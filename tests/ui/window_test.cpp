@@ -8,6 +8,7 @@
 #include <QLineEdit>
 #include <QMessageBox>
 #include <QMimeData>
+#include <QPlainTextEdit>
 #include <QPushButton>
 #include <QSignalSpy>
 #include <QTabWidget>
@@ -100,6 +101,23 @@ private slots:
             VERIFY_CONTAINS(lower(w.exported("report.html")), path.ends_with(".so") ? "libc.so.6" : "kernel32.dll");
         }
         VERIFY_CONTAINS(w.drop(w.scratch.write("empty.dll", "")), "is empty");
+    }
+
+    void a_dropped_script_runs_only_once_its_command_is_accepted_and_can_be_stopped() {
+        SKIP_WITHOUT("sh")
+        Window w;
+        w.scratch.build(
+            "printf '#!/bin/sh\\ntouch ran; echo \"<b>50%%\\rready\"; sleep 600' >'my job.sh'; chmod +x *.sh");
+        w.drop(w.scratch.path("my job.sh"));
+        w.find<QPushButton>("run-and-watch")->click();
+        auto* dialog = w.window.findChild<QDialog*>();
+        VERIFY_CONTAINS(dialog->findChild<QLineEdit*>("command")->text().toStdString(), "my job.sh");
+        QVERIFY(!QFile::exists(qt(w.scratch.path("ran"))));
+        dialog->accept();
+        QTRY_COMPARE_WITH_TIMEOUT(w.find<QPlainTextEdit>("output")->toPlainText(), "ready\n", 30'000);
+        QVERIFY(QFile::exists(qt(w.scratch.path("ran"))));
+        w.find<QPushButton>("stop")->click();
+        VERIFY_CONTAINS(w.verdict(), "interrupted");
     }
 
     void another_target_is_judged_without_the_file() {
