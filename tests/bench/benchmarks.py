@@ -115,6 +115,14 @@ def logs(scratch, _):
                 ["sh", "-c", "grep -ciE 'out of memory|no kernel image|undefined symbol' \"$0\" | cat", scratch / "log"])
 
 
+def runs(scratch, _):
+    watched = [BIN / "gputriage", "run", "--"]
+    for name, script in (("1 GB of output", f"yes '{LOG_LINE}' | head -c 1000000000"),
+                         ("1,000 short programs", "for i in $(seq 1000); do /bin/true; done")):
+        compare(f"watching {name}", [*watched, "sh", "-c", script], "unwatched", ["sh", "-c", script])
+        compare(f"watching {name}", [*watched, "sh", "-c", script], "strace -f", ["strace", "-fo", scratch / "trace", "sh", "-c", script])
+
+
 def packages(scratch, arguments):
     for folder in arguments.environment:
         each = "find \"$0\" -type f -name '*.so*' -exec ldd {} \\;"
@@ -133,7 +141,7 @@ def window(scratch, arguments):
 
 
 def main():
-    parts = {part.__name__: part for part in (gpu_code, loader, failures, logs, packages, window)}
+    parts = {part.__name__: part for part in (gpu_code, loader, failures, logs, runs, packages, window)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, action="append")
     parser.add_argument("--environment", type=Path, action="append", default=[], help="a Python environment to time")
