@@ -59,7 +59,8 @@ Report Session::run(const Request& request, const Progress& progress) {
     } catch (const Cancelled&) {
         // What was finished is still judged.
     }
-    facts.cancelled = progress.cancelled();
+    // Cancelling a run stops its command, and all that it did is still judged.
+    facts.cancelled = progress.cancelled() && !facts.run;
     Report report = diagnose(request.kind, std::move(facts));
     report.subjects = request.paths;
     std::erase(report.subjects, "-");
