@@ -13,6 +13,8 @@ namespace triage::os {
 namespace {
 
 constexpr std::size_t piece_size = std::size_t{1} << 16;
+// F_SETPIPE_SZ, which old headers lack.
+constexpr int set_pipe_size = 1031;
 
 /// Whoever shares the descriptor may have made it non-blocking.
 bool write_patiently(int descriptor, std::string_view bytes) {
@@ -51,6 +53,8 @@ Relay::Relay(TraceWriter& writer, int stream, std::vector<int> destinations)
 Relay::Relay(TraceWriter& writer, TraceKind kind, const std::string& path) : writer_(writer), kind_(kind) {
     ::mkfifo(path.c_str(), 0600);
     source_ = Descriptor(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+    // A burst of lines must not hold the program up while we pause.
+    ::fcntl(source_.get(), set_pipe_size, 1 << 20);
     // Without a writer of our own, the pipe would read as ended between one process and the next.
     writing_end_ = Descriptor(::open(path.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC));
 }
