@@ -2,7 +2,7 @@
 """Watches real GPU programs with `gputriage run`, applies the first fix, and sees whether the program then works.
 
 Usage: verify_runs_on_gpu.py GPUTRIAGE [PART...]
-It needs an sm_90 GPU, the CUDA Toolkit with its compat folder, and a Python that has PyTorch, JAX and CuPy.
+It needs an sm_90 GPU, the CUDA Toolkit with its compat folder, and a Python that has PyTorch, torchvision, JAX and CuPy.
 """
 
 import json
@@ -104,18 +104,22 @@ def epoch(job):
     return float(job.stdout.readline())
 
 
-def cost():
+def cost_of(command, rounds):
     """A watched and an unwatched job take turns on the same cores, so that both meet the same noise."""
     ratios, waits = [], []
-    for _ in range(5):
-        alone, watch = (subprocess.Popen(f"{prefix} taskset -c 0-3 sh -c '{TRAIN}; date +%s.%N'", shell=True, text=True, stdin=subprocess.PIPE,
+    for _ in range(rounds):
+        alone, watch = (subprocess.Popen(f"taskset -c 0-3 {prefix} sh -c '{command}; date +%s.%N'", shell=True, text=True, stdin=subprocess.PIPE,
                                          stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) for prefix in ("", f"{PROGRAM} run --"))
-        ratios.append(round(statistics.median(epoch(watch) / epoch(alone) for _ in range(24)), 3))
+        ratios.append(round(statistics.median(epoch(watch) / epoch(alone) for _ in range(16)), 3))
         alone.communicate()
         end = float(watch.communicate()[0])
         waits.append(round(time.time() - end, 2))
-    print(f"time   a watched epoch takes {statistics.median(ratios)} times as long: {ratios}")
-    print("time   from the program's end to the verdict:", waits)
+    print(f"time   {command}: a watched epoch takes {statistics.median(ratios)} times as long {ratios}; verdicts after {waits} s", flush=True)
+
+
+def cost():
+    cost_of(f"{TRAIN} --resnet", 3)
+    cost_of(TRAIN, 5)
 
 
 for part in (healthy, silent_extension, wrong_drivers, fused_sigmoid, cost):
