@@ -118,6 +118,14 @@ private slots:
         COMPARE_TEXT(report.findings.at(0).id, "log.unrecognised");
     }
 
+    void a_library_is_only_suspected_if_the_last_words_are_of_something_else() {
+        Bench b;
+        b.build_opener("puts(\"no such option\"); return 2;");
+        QCOMPARE(b.watched("./app libextras.so").findings.at(0).confidence, Confidence::suspected);
+        b.build_opener("puts(dlerror()); return 2;");
+        QCOMPARE(b.watched("./app libextras.so").findings.at(0).confidence, Confidence::measured);
+    }
+
     void a_missing_gpu_library_that_forces_the_cpu_is_a_finding() {
         Bench b;
         b.build_opener("puts(\"Falling back to cpu.\");");

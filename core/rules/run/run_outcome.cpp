@@ -23,6 +23,23 @@ Finding unexplained_fallback(const Case& c) {
     return finding;
 }
 
+/// A program that gives up right after a failed search, but speaks of other things, may have had another reason.
+void doubt_unnamed_libraries(const Facts& facts, std::vector<Claim>& claims) {
+    constexpr int loaders_exit = 127;
+    if (!facts.run.failed() || facts.run.exit_code == loaders_exit || !facts.run.signal.empty())
+        return;
+    const auto says = [&facts](std::string_view words) {
+        return any_of(facts.log.excerpt,
+                      [words](const LogLine& line) { return contains_ignoring_case(line.text, words); });
+    };
+    const bool spoke = any_of(facts.log.excerpt, [](const LogLine& line) { return !trim(line.text).empty(); });
+    for (Claim& claim : claims) {
+        if (spoke && has_id(claim.finding, "loader.library-missing") && !claim.is_from_log() &&
+            !says(value_of(claim.finding.values, "library")) && !says("load"))
+            claim.finding.confidence = Confidence::suspected;
+    }
+}
+
 }  // namespace
 
 Ruling run_outcome(const Case& c, std::vector<Claim>& claims) {
@@ -30,6 +47,7 @@ Ruling run_outcome(const Case& c, std::vector<Claim>& claims) {
     Ruling ruling;
     if (!run)
         return ruling;
+    doubt_unnamed_libraries(c.facts, claims);
     const auto some = [&claims](auto predicate) {
         return any_of(claims, [&predicate](const Claim& claim) { return predicate(claim.finding); });
     };
