@@ -5,7 +5,9 @@
 #include "app/completions.h"
 #include "core/base/containers.h"
 #include "core/engine/jobs.h"
+#include "core/engine/saved_reports.h"
 #include "core/engine/session.h"
+#include "core/os/files.h"
 
 namespace triage {
 namespace {
@@ -177,7 +179,7 @@ private:
         for (const auto& [name, format] :
              {std::pair("json", Format::json), {"html", Format::html}, {"markdown", Format::markdown}}) {
             const auto add = [this, kind = format](const std::string& path) {
-                result_.outputs.emplace_back(kind, path);
+                result_.outputs.emplace_back(kind, os::descriptor_named(path) == 1 ? "-" : path);
             };
             app_.add_option_function<std::string>("--" + std::string(name), add, help(name))->type_name("FILE");
         }
@@ -187,6 +189,20 @@ private:
             "--no-redact", [this] { result_.options.redact = false; }, help("no-redact"));
         app_.add_option("--lang", language_name_, help("lang"))->type_name("en|zh-CN");
         app_.add_flag("-v,--verbose", result_.options.terminal.verbose, help("verbose"));
+    }
+
+    /// A saved report is shown, whichever command it is given to. Its words are no log, and it cannot be judged anew.
+    void take_saved_report() {
+        if (request_.kind != ReportKind::check && request_.kind != ReportKind::explain)
+            return;
+        const std::string* report = find_first(request_.paths, is_saved_report);
+        if (report == nullptr)
+            return;
+        if (request_.paths.size() > 1 || !request_.gpus.empty() || !request_.machines.empty() ||
+            !request_.driver.empty() || !request_.root.empty() || !request_.environment.empty() || request_.trial ||
+            request_.this_machine)
+            throw Failure("error.report-not-judged", {{"path", *report}});
+        request_.saved_report = true;
     }
 
     void finish() {
@@ -201,6 +217,7 @@ private:
                 throw Failure("error.bad-variable", {{"text", assignment}});
             request_.environment[std::string(before(assignment, "="))] = after(assignment, "=");
         }
+        take_saved_report();
         if (std::count_if(result_.outputs.begin(), result_.outputs.end(),
                           [](const auto& output) { return output.second == "-"; }) > 1)
             throw Failure("error.two-on-stdout");
@@ -227,6 +244,13 @@ private:
 };
 
 }  // namespace
+
+Strings Invocation::output_paths() const {
+    Strings paths;
+    for (const auto& [format, path] : outputs)
+        paths.push_back(path);
+    return paths;
+}
 
 Language language_asked(const Strings& all_arguments) {
     const Strings arguments = split_off_command(all_arguments).first;

@@ -14,6 +14,8 @@ struct Invocation {
     OutputOptions options;
     std::vector<std::pair<Format, std::string>> outputs;
     std::string fail_on;
+
+    Strings output_paths() const;
 };
 
 /// Throws Failure for bad usage.

@@ -79,7 +79,7 @@ void print(std::string_view text) {
         throw Failure("error.cannot-print");
 }
 
-void write_outputs(const Report& report, Invocation& invocation) {
+void write_outputs(const Report& report, Invocation& invocation, const Session& session) {
     // A watched command has standard output to itself.
     const bool ran = !invocation.request.command.empty();
     TerminalStyle& style = invocation.options.terminal;
@@ -89,6 +89,10 @@ void write_outputs(const Report& report, Invocation& invocation) {
     // This comes first, as a long run is not to be lost to a file that cannot be written.
     if (ran)
         os::write(os::Stream::error, "\n" + render(report, Format::terminal, invocation.options));
+    // The command may have written one of these files itself.
+    require_free(invocation.output_paths(), invocation.request);
+    for (const std::string& path : invocation.output_paths())
+        require_unread(path, report, session.files_read());
     std::optional<Format> on_screen = ran ? std::nullopt : std::optional(Format::terminal);
     for (const auto& [format, path] : invocation.outputs) {
         if (path == "-")
@@ -110,22 +114,13 @@ void show_first_results(Invocation& invocation, ProgressLine& line) {
     };
 }
 
-/// `inputs` is a request or its facts.
-void protect(const auto& inputs, const Invocation& invocation) {
-    for (const auto& [format, path] : invocation.outputs) {
-        const bool resaves_report = invocation.request.saved_report && format == Format::json;
-        if (path != "-" && !resaves_report)
-            require_not_input(path, inputs);
-    }
-}
-
 int run(const Strings& arguments, ProgressLine& line, Progress& progress) {
     Invocation invocation = parse_command_line(arguments);
     if (!invocation.reply.empty()) {
         print(invocation.reply);
         return no_error;
     }
-    protect(invocation.request, invocation);
+    require_free(invocation.output_paths(), invocation.request);
     invocation.request.probe_program = os::executable_path();
     show_first_results(invocation, line);
     Session session;
@@ -134,8 +129,7 @@ int run(const Strings& arguments, ProgressLine& line, Progress& progress) {
     line.clear();
     if (progress.cancelled())
         return interrupted;
-    protect(report, invocation);
-    write_outputs(report, invocation);
+    write_outputs(report, invocation, session);
     if (progress.cancelled() || (report.run.interrupted && !invocation.request.saved_report))
         return interrupted;
     return report.run.failed() || fails(report, invocation.fail_on) ? error_found : no_error;

@@ -160,12 +160,10 @@ void MainWindow::export_to(const QString& path) {
     const OutputOptions options{Appearance::get().language(), settings_.redact ? std::nullopt : std::optional(false)};
     current()->job().ask(
         this,
-        [result, format, options, request = current()->job().request(), file = path.toStdString()](Session&) {
+        [result, format, options, request = current()->job().request(), file = path.toStdString()](Session& session) {
             try {
-                if (!request.saved_report || format != Format::json) {
-                    require_not_input(file, request);
-                    require_not_input(file, result->report);
-                }
+                require_free({file}, request, Replacing::agreed);
+                require_unread(file, result->report, session.files_read());
                 save(result->report, format, options, file);
                 return std::string();
             } catch (const Failure& failure) {

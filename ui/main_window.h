@@ -27,7 +27,7 @@ public:
     SubjectView* open_path(const QString& path);
     SubjectView* add_subject(Request request, HomePage* home = nullptr);
     SubjectView* current() const;
-    /// Saves the current report; the name's ending picks the format.
+    /// Saves the current report; the name's ending picks the format. The user has agreed to replace what is there.
     void export_to(const QString& path);
 
 signals:

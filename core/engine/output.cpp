@@ -2,6 +2,7 @@
 
 #include "core/base/encoding.h"
 #include "core/base/unicode.h"
+#include "core/collect/log/log_input.h"
 #include "core/model/json.h"
 #include "core/os/files.h"
 #include "core/os/system.h"
@@ -60,7 +61,7 @@ Report load_report(const std::string& path) {
                           {{"path", path}, {"limit", binary_size(static_cast<std::int64_t>(limit))}});
     };
     const std::uint64_t stated = os::status(path).size;
-    os::read_stream(
+    read_log_bytes(
         path,
         [&](std::string_view piece) {
             require_room(std::max<std::uint64_t>(bytes.append(piece).size(), stated));

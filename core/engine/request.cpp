@@ -1,12 +1,10 @@
 #include "core/engine/request.h"
 
 #include "core/base/containers.h"
-#include "core/base/encoding.h"
 #include "core/collect/files/file_names.h"
 #include "core/collect/inputs/opener.h"
 #include "core/collect/log/log_input.h"
-#include "core/model/json.h"
-#include "core/os/files.h"
+#include "core/engine/saved_reports.h"
 #include "core/probe/convolution_reference.h"
 
 namespace triage {
@@ -29,10 +27,9 @@ bool is_unclaimed_text(const std::string& path) {
 }  // namespace
 
 Request request_for(const std::string& path) {
-    if (!is_unclaimed_text(path))
-        return {.kind = ReportKind::check, .paths = {path}};
-    const std::string start = decode_text(os::read_text(path, 8192).value_or(""));
-    return {.kind = ReportKind::explain, .paths = {path}, .saved_report = looks_like_report(start)};
+    if (is_saved_report(path))
+        return {.kind = ReportKind::explain, .paths = {path}, .saved_report = true};
+    return {.kind = is_unclaimed_text(path) ? ReportKind::explain : ReportKind::check, .paths = {path}};
 }
 
 Strings convolution_choices(std::string_view setting) {

@@ -85,6 +85,7 @@ Session::Session() : workspace_(std::make_unique<Workspace>()) {}
 Session::~Session() = default;
 
 Report Session::run(const Request& request, const Progress& progress) {
+    const os::ReadRecord record(files_read_);
     if (request.saved_report)
         return reopen(request.paths.at(0));
     Facts facts;

@@ -5,6 +5,7 @@
 
 #include "core/base/progress.h"
 #include "core/engine/request.h"
+#include "core/os/read_record.h"
 
 namespace triage {
 
@@ -31,6 +32,8 @@ public:
 
     /// For a process that is about to end. Unpacked files are removed, and the time to free all that was read is saved.
     void abandon();
+    /// Of all its jobs so far.
+    const os::FileIdentities& files_read() const { return files_read_; }
 
     /// Of a file or library of the last report, by its path there. Names are demangled.
     SymbolList symbols(const std::string& path);
@@ -41,6 +44,7 @@ public:
 
 private:
     std::unique_ptr<Workspace> workspace_;
+    os::FileIdentities files_read_;
 };
 
 /// Judges what a job has gathered, and sums it up.

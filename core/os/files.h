@@ -60,7 +60,12 @@ void read_stream(const std::string& path, const std::function<bool(std::string_v
 /// The start of a regular file, or nothing if it cannot be read.
 std::optional<std::string> read_text(const std::string& path, std::size_t limit = std::size_t{16} << 20);
 
-/// Whatever happens, the path holds either its old contents or all of the new. Throws Failure.
+/// The number in /dev/stdout, /dev/fd/3 and the like, which stand for something that is open already.
+std::optional<int> descriptor_named(const std::string& path);
+/// Throws the Failure that writing a regular file there would. Nothing is left behind.
+void require_writable(const std::string& path);
+/// Whatever happens, the path holds either its old contents or all of the new. A pipe, a terminal or an open descriptor
+/// is written to where it stands. Throws Failure.
 void write_atomically(const std::string& path, std::string_view bytes);
 
 /// A new file, with the folders above it. Throws Failure.

@@ -13,6 +13,7 @@
 #include "core/base/paths.h"
 #include "core/os/descriptor_posix.h"
 #include "core/os/files.h"
+#include "core/os/read_record.h"
 #include "core/os/system.h"
 
 namespace triage::os {
@@ -70,6 +71,25 @@ private:
 void make_folders_above(const std::string& path) {
     std::error_code ignored;
     std::filesystem::create_directories(paths::parent(path), ignored);
+}
+
+/// A new file beside the one that it is to replace.
+Descriptor open_draft(const std::string& path, std::string& draft) {
+    if (path.empty())
+        fail("error.cannot-write", path);
+    const FileKind kind = status(path).kind;
+    if (kind == FileKind::folder)
+        fail("error.is-folder", path);
+    // A link that leads nowhere would itself be replaced.
+    if (kind != FileKind::file && link_target(path))
+        require_file_or_folder(path);
+    if (::access(path.c_str(), W_OK) != 0 && (errno != ENOENT || path.ends_with('/')))
+        fail("error.cannot-write", path);
+    draft = paths::join(paths::parent(real_path(path)), ".gputriage-" + unique_suffix());
+    Descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    if (!file)
+        fail("error.cannot-write", path);
+    return file;
 }
 
 }  // namespace
@@ -147,6 +167,8 @@ std::unique_ptr<ByteSource> open_file(const std::string& path) {
     Descriptor file = open_for_reading(path, facts);
     if (!S_ISREG(facts.st_mode))
         fail("error.special-file", path);
+    if (facts.st_size > 0)
+        ReadRecord::note({facts.st_dev, facts.st_ino});
     return std::make_unique<OpenFile>(std::move(file), facts.st_size);
 }
 
@@ -157,6 +179,7 @@ void read_stream(const std::string& path, const std::function<bool(std::string_v
         file = open_for_reading(path, facts);
         if (!S_ISREG(facts.st_mode) && !S_ISFIFO(facts.st_mode))
             fail("error.special-file", path);
+        ReadRecord::note({facts.st_dev, facts.st_ino});
     }
     pollfd source{file ? file.get() : STDIN_FILENO, POLLIN, 0};
     std::string piece(facts.st_size > 0 && facts.st_size < 16384 ? 16384 : 262144, '\0');
@@ -179,9 +202,34 @@ void read_stream(const std::string& path, const std::function<bool(std::string_v
     }
 }
 
+std::optional<int> descriptor_named(const std::string& path) {
+    const std::string tidy = paths::normalise(path);
+    if (tidy == "/dev/stdout" || tidy == "/dev/stderr")
+        return tidy == "/dev/stdout" ? STDOUT_FILENO : STDERR_FILENO;
+    const std::string folder = paths::parent(tidy);
+    if ((folder == "/dev/fd" || folder == "/proc/self/fd") && status(tidy).kind != FileKind::absent)
+        return to_int(paths::name(tidy));
+    return std::nullopt;
+}
+
+void require_writable(const std::string& path) {
+    const ExitHold hold;
+    std::string draft;
+    open_draft(path, draft);
+    ::unlink(draft.c_str());
+}
+
 void write_atomically(const std::string& path, std::string_view bytes) {
+    // Opened again by its name, a file that the shell opened for appending would start from its beginning.
+    if (const auto number = descriptor_named(path)) {
+        if (!write_all(*number, bytes))
+            fail("error.cannot-write", path);
+        return;
+    }
     struct stat old {};
     const bool exists = ::stat(path.c_str(), &old) == 0;
+    if (exists && S_ISBLK(old.st_mode))
+        fail("error.special-file", path);
     if (exists && !S_ISREG(old.st_mode)) {
         // Renaming over /dev/null or a pipe would replace it.
         const Descriptor stream(::open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NONBLOCK));
@@ -189,14 +237,10 @@ void write_atomically(const std::string& path, std::string_view bytes) {
             fail("error.cannot-write", path);
         return;
     }
-    if (exists && ::access(path.c_str(), W_OK) != 0)
-        fail("error.cannot-write", path);
     const std::string final_path = real_path(path);
     const ExitHold hold;
-    const std::string draft = paths::join(paths::parent(final_path), ".gputriage-" + unique_suffix());
-    Descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-    if (!file)
-        fail("error.cannot-write", path);
+    std::string draft;
+    Descriptor file = open_draft(path, draft);
     if (exists)
         ::fchmod(file.get(), old.st_mode & 0777);
     if (!write_all(file.get(), bytes) || ::fsync(file.get()) != 0 || !file.close() ||

@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/os/files.h"
 #include "core/os/handle_windows.h"
+#include "core/os/read_record.h"
 #include "core/os/system.h"
 
 namespace triage::os {
@@ -30,6 +31,34 @@ Handle open_handle(const std::string& path, DWORD access, DWORD disposition = OP
     if (error == ERROR_NOT_ENOUGH_MEMORY || error == ERROR_OUTOFMEMORY || error == ERROR_NO_SYSTEM_RESOURCES)
         throw std::bad_alloc();
     throw Failure(key, {{"path", native_path(path)}, {"cause", error_text(error)}});
+}
+
+FileStatus status_of(const Handle& file, const std::string& path) {
+    BY_HANDLE_FILE_INFORMATION facts{};
+    if (GetFileType(file.get()) != FILE_TYPE_DISK || GetFileInformationByHandle(file.get(), &facts) == 0)
+        return {.kind = FileKind::special};
+    const auto whole = [](DWORD high, DWORD low) { return std::uint64_t{high} << 32 | low; };
+    const std::uint64_t index = whole(facts.nFileIndexHigh, facts.nFileIndexLow);
+    return {.kind = (facts.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) != 0 ? FileKind::folder : FileKind::file,
+            .size = whole(facts.nFileSizeHigh, facts.nFileSizeLow),
+            // Some network drives number no files.
+            .identity = {facts.dwVolumeSerialNumber, index != 0 ? index : std::hash<std::string>()(lower(path))}};
+}
+
+/// A new file beside the one that it is to replace.
+Handle open_draft(const std::string& path, std::string& draft) {
+    if (path.empty())
+        fail("error.cannot-write", path);
+    if (is_folder(path))
+        fail("error.is-folder", path);
+    const DWORD attributes = GetFileAttributesW(system_path(path).c_str());
+    if (attributes != INVALID_FILE_ATTRIBUTES && (attributes & FILE_ATTRIBUTE_READONLY) != 0)
+        fail("error.cannot-write", path, ERROR_ACCESS_DENIED);
+    draft = paths::join(paths::parent(real_path(absolute_path(path))), ".gputriage-" + unique_suffix());
+    Handle file = open_handle(draft, GENERIC_WRITE, CREATE_NEW);
+    if (!file)
+        fail("error.cannot-write", path);
+    return file;
 }
 
 Handle open_for_reading(const std::string& path) {
@@ -85,15 +114,7 @@ FileStatus status(const std::string& path, Links links) {
             return {.kind = FileKind::loop};
         return {.kind = GetLastError() == ERROR_ACCESS_DENIED ? FileKind::denied : FileKind::absent};
     }
-    BY_HANDLE_FILE_INFORMATION facts{};
-    if (GetFileType(file.get()) != FILE_TYPE_DISK || GetFileInformationByHandle(file.get(), &facts) == 0)
-        return {.kind = FileKind::special};
-    const auto whole = [](DWORD high, DWORD low) { return std::uint64_t{high} << 32 | low; };
-    const std::uint64_t index = whole(facts.nFileIndexHigh, facts.nFileIndexLow);
-    return {.kind = (facts.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) != 0 ? FileKind::folder : FileKind::file,
-            .size = whole(facts.nFileSizeHigh, facts.nFileSizeLow),
-            // Some network drives number no files.
-            .identity = {facts.dwVolumeSerialNumber, index != 0 ? index : std::hash<std::string>()(lower(path))}};
+    return status_of(file, path);
 }
 
 FileStatus standard_input_status() {
@@ -159,11 +180,16 @@ std::optional<std::vector<FolderEntry>> list_folder(const std::string& path) {
 }
 
 std::unique_ptr<ByteSource> open_file(const std::string& path) {
-    return std::make_unique<OpenFile>(open_for_reading(path));
+    Handle file = open_for_reading(path);
+    if (const FileStatus facts = status_of(file, path); facts.size > 0)
+        ReadRecord::note(facts.identity);
+    return std::make_unique<OpenFile>(std::move(file));
 }
 
 void read_stream(const std::string& path, const std::function<bool(std::string_view)>& take, const Progress& progress) {
     const Handle file = path == "-" ? Handle() : open_for_reading(path);
+    if (file)
+        ReadRecord::note(status_of(file, path).identity);
     HANDLE source = file ? file.get() : GetStdHandle(STD_INPUT_HANDLE);
     std::string piece(262144, '\0');
     for (bool more = true; more;) {
@@ -178,6 +204,17 @@ void read_stream(const std::string& path, const std::function<bool(std::string_v
     }
 }
 
+std::optional<int> descriptor_named(const std::string& /*path*/) {
+    return std::nullopt;
+}
+
+void require_writable(const std::string& path) {
+    const ExitHold hold;
+    std::string draft;
+    open_draft(path, draft).close();
+    DeleteFileW(system_path(draft).c_str());
+}
+
 void write_atomically(const std::string& path, std::string_view bytes) {
     if (status(path).kind == FileKind::special) {
         if (!write_all(open_handle(path, GENERIC_WRITE).get(), bytes))
@@ -186,10 +223,8 @@ void write_atomically(const std::string& path, std::string_view bytes) {
     }
     const std::string final_path = real_path(absolute_path(path));
     const ExitHold hold;
-    const std::string draft = paths::join(paths::parent(final_path), ".gputriage-" + unique_suffix());
-    Handle file = open_handle(draft, GENERIC_WRITE, CREATE_NEW);
-    if (!file)
-        fail("error.cannot-write", path);
+    std::string draft;
+    Handle file = open_draft(path, draft);
     const bool written = write_all(file.get(), bytes) && FlushFileBuffers(file.get()) != 0;
     const DWORD write_error = GetLastError();
     file.close();

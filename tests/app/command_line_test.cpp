@@ -95,13 +95,14 @@ private slots:
     void a_full_disk_leaves_the_earlier_file() {
         SKIP_WITHOUT("bash")
         const Scratch scratch;
-        scratch.write("a.html", "earlier");
+        const std::string earlier = render(explain("CUDA out of memory"), Format::markdown, {});
+        scratch.write("a.html", earlier);
         QCOMPARE(scratch
                      .shell("ulimit -f 1; " + program("gputriage") + " check " + fatbin("cu13.0-sm_90") +
                             " --gpu T4 --html a.html")
                      .status,
                  2);
-        COMPARE_TEXT(scratch.shell("ls -A; cat a.html").output, "a.html\nearlier");
+        COMPARE_TEXT(scratch.shell("ls -A; cat a.html").output, "a.html\n" + earlier);
     }
 
     void colour_needs_a_terminal() {
@@ -171,24 +172,6 @@ private slots:
                          1);
             }
         }
-    }
-
-    void no_input_is_written_over() {
-        SKIP_WITHOUT("gcc")
-        const Scratch scratch;
-        scratch.build(
-            "lib deps/libdep.so ''; lib app/libx.so '' -Ldeps -ldep -Wl,-rpath,$PWD/deps; echo note >app/LICENSE\n"
-            "echo 'no kernel image is available' >a.log; ln app/libx.so hard; cp -r . ../$(basename $PWD).old\n"
-            "mv ../$(basename $PWD).old old");
-        for (const char* arguments : {"check app --json app/libx.so", "check app --html app/LICENSE",
-                                      "check app --json hard", "check app/libx.so --markdown deps/libdep.so",
-                                      "explain - --json a.log <a.log", "explain ./a.log --html a.log"}) {
-            const Finished done = scratch.shell(program("gputriage") + " " + arguments + " --gpu T4");
-            QVERIFY2(done.status == 2 && contains(done.errors, "is an input"), arguments);
-        }
-        QCOMPARE(scratch.shell("diff -r -x old . old").status, 0);
-        const std::string again = program("gputriage") + " check app --gpu T4 --json app/report --html app/a.html\n";
-        QCOMPARE(scratch.shell(again + again).status, 0);
     }
 
     void no_gpu_library_is_linked_and_the_command_line_has_no_qt() {

@@ -4,6 +4,7 @@
 #include "core/collect/log/log_setting.h"
 #include "core/collect/log/log_topics.h"
 #include "core/engine/jobs.h"
+#include "core/engine/saved_reports.h"
 #include "core/engine/targets.h"
 #include "core/engine/workspace.h"
 #include "core/formats/log/log_reader.h"
@@ -17,16 +18,16 @@ Log read_log(const Request& request, const Progress& progress) {
         throw Failure("error.too-large", {{"path", path}, {"limit", binary_size(largest_log)}});
     progress.report("stage.reading", paths::name(path));
     LogReader reader(path == "-" ? "" : path, request.encoding);
+    auto feed = [&reader, is_first = true](std::string_view piece) mutable {
+        if (std::exchange(is_first, false) && begins_saved_report(piece))
+            throw Failure("error.report-is-no-log");
+        reader.feed(piece);
+        return true;
+    };
     if (request.pasted_text)
-        reader.feed(*request.pasted_text);
+        feed(*request.pasted_text);
     else
-        read_log_bytes(
-            path,
-            [&reader](std::string_view piece) {
-                reader.feed(piece);
-                return true;
-            },
-            progress);
+        read_log_bytes(path, feed, progress);
     Log log = reader.finish();
     for (const LogFact& fact : log.facts) {
         const std::string named = value_of(fact.values, "value");
