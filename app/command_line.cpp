@@ -22,8 +22,8 @@ std::vector<int> dimensions(const std::string& text) {
 /// Our own arguments, and the command after `run`. That starts behind "--", or else at the first word that is no
 /// option.
 std::pair<Strings, Strings> split_off_command(const Strings& arguments) {
-    static const Strings switches{"--redact",      "--no-redact", "-v",     "--verbose", "--quick",
-                                  "--trace-cudnn", "-h",          "--help", "--version"};
+    static const Strings switches{"--redact",    "--no-redact",   "-v", "--verbose", "--quick",
+                                  "--whole-log", "--trace-cudnn", "-h", "--help",    "--version"};
     bool after_run = false;
     for (auto word = arguments.begin(); word != arguments.end(); ++word) {
         if (after_run && (*word == "--" || !word->starts_with('-')))
@@ -187,6 +187,7 @@ private:
             "--redact", [this] { result_.options.redact = true; }, help("redact"));
         app_.add_flag_callback(
             "--no-redact", [this] { result_.options.redact = false; }, help("no-redact"));
+        app_.add_flag("--whole-log", result_.options.whole_log, help("whole-log"));
         app_.add_option("--lang", language_name_, help("lang"))->type_name("en|zh-CN");
         app_.add_flag("-v,--verbose", result_.options.terminal.verbose, help("verbose"));
     }

@@ -17,10 +17,11 @@ namespace {
 constexpr std::uint64_t largest_report = 2ULL << 30;
 constexpr std::uint64_t largest_other = 256ULL << 20;
 
-Report as_shown(const Report& report, bool redact, Language language) {
+Report as_shown(const Report& report, bool redact, Language language, LogExtent extent = LogExtent::quoted) {
     Report shown =
-        redact ? redacted(report, {{os::user_name(), os::variable("LOGNAME")}, os::home_folder(), os::host_name()})
-               : report;
+        redact
+            ? redacted(report, {{os::user_name(), os::variable("LOGNAME")}, os::home_folder(), os::host_name()}, extent)
+            : report;
     localise(shown, language);
     return shown;
 }
@@ -33,7 +34,7 @@ Document shared_document(const Report& report, Language language) {
 
 std::string render(const Report& report, Format format, const OutputOptions& options) {
     const Report shown = as_shown(report, options.redact.value_or(format == Format::html || format == Format::markdown),
-                                  options.language);
+                                  options.language, options.whole_log ? LogExtent::whole : LogExtent::quoted);
     if (format == Format::json) {
         std::string json = report_to_json(shown);
         if (json.size() > largest_report)
@@ -44,7 +45,7 @@ std::string render(const Report& report, Format format, const OutputOptions& opt
         make_document(shown, options.language, format != Format::terminal || options.terminal.verbose);
     if (format == Format::terminal)
         return to_terminal(document, options.terminal);
-    return format == Format::html ? to_html(document) : to_markdown(document);
+    return format == Format::html ? to_html(document) : to_markdown(document, options.whole_log);
 }
 
 void save(const Report& report, Format format, const OutputOptions& options, const std::string& path) {

@@ -14,6 +14,8 @@ struct OutputOptions {
     Language language = Language::english;
     std::optional<bool> redact;  ///< By default, on for HTML and Markdown.
     TerminalStyle terminal;
+    bool whole_log =
+        false;  ///< A masked form otherwise holds only the lines that the answer quotes, with their context.
 };
 
 std::string render(const Report& report, Format format, const OutputOptions& options);

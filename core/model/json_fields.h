@@ -103,7 +103,7 @@ TRIAGE_FIELDS(FleetRow, status, finding, answer)
 TRIAGE_FIELDS(Layer, kind, status, name, note, blamed)
 TRIAGE_FIELDS(Report, format, version, kind, created, subjects, cancelled, status, summary, findings, checks, targets,
               devices, files, unread, gpu_libraries, packages, environments, kernels, machine, log, run, differences,
-              plan, stack, simulated, image, fleet)
+              plan, stack, simulated, image, fleet, masked)
 
 TRIAGE_FIELDS(ModuleBatch, path, extents, needs_jit)
 TRIAGE_FIELDS(ProbeRequest, task, library, trials, quick, toolkit, batches, sm, source, build_options, convolution,

@@ -46,6 +46,7 @@ struct Report : Facts {
     std::vector<Layer> stack;
     std::vector<FleetRow> fleet;  ///< One for each target, where an image has several.
     bool simulated = false;       ///< Judged with variables or a root that are not this machine's.
+    bool masked = false;          ///< For sharing: names and secrets have been replaced.
     bool reopened = false;        ///< Read from a saved file. Not saved.
 };
 

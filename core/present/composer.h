@@ -72,8 +72,10 @@ Composer::Blocks kernels_chapter(const Composer& c);
 Composer::Blocks devices_chapter(const Composer& c);
 Composer::Blocks trials_chapter(const Composer& c);
 
-/// One block for each shell, with all that is to be pasted there.
-Composer::Blocks command_blocks(const std::vector<Command>& commands);
+/// A known failure outside the GPU set-up. It is only a note, and still what the user came to have explained.
+bool is_failure_elsewhere(const Finding& finding);
+/// One block for each shell, with all that is to be pasted there, and a warning if a mask is left in it.
+Composer::Blocks command_blocks(const Composer& c, const std::vector<Command>& commands);
 /// The search for one library, in order.
 Block search_table(const Composer& c, const Library& library);
 /// The groups of modules in a library, with the kernels whose names have been read.

@@ -43,6 +43,11 @@ void add_headline(const Composer& c, Document& document) {
     const std::string without_fix =
         document.first_card_leads ? say(c.language, report.summary.key, {{"title", first->title}}) : "";
     document.headline = printable(without_fix.empty() ? report.summary.text : without_fix);
+    if (first != nullptr && !document.first_card_leads && report.kind == ReportKind::explain &&
+        is_failure_elsewhere(*first)) {
+        document.first_card_leads = true;
+        document.headline = c.words("label.elsewhere", {{"summary", report.summary.text}, {"title", first->title}});
+    }
 }
 
 void add_stack(const Composer& c, const std::string& subject, Document& document) {
@@ -140,6 +145,7 @@ Document make_document(const Report& report, Language language, bool with_tree_d
         .context = context_of(c),
         .status = is_known(report.status) ? report.status : Status::unknown,
         .status_word = c.words("status." + name_of(report.status)),
+        .notice = report.masked ? c.words("label.masked") : "",
         .footer = c.words("label.footer", {{"version", report.version}, {"time", report.created}})};
     add_headline(c, document);
     add_stack(c, report.run ? std::string(paths::name(report.run.command.front())) : join(names, ", "), document);

@@ -76,7 +76,8 @@ struct Document {
     std::string headline;
     bool first_card_leads = false;  ///< The headline is that card's title, which is then not repeated.
     std::vector<StackBox> stack;
-    std::string clash;  ///< Stands between the two boxes that are blamed, if two are.
+    std::string clash;   ///< Stands between the two boxes that are blamed, if two are.
+    std::string notice;  ///< Says that it is masked, if it is.
     std::string footer;
     std::vector<Chapter> chapters;
     Values glossary;  ///< Terms that explain themselves on hover.

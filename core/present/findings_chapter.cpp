@@ -1,6 +1,7 @@
 #include "core/base/containers.h"
 #include "core/present/composer.h"
 #include "core/present/finding_page.h"
+#include "core/present/shared_commands.h"
 
 namespace triage {
 namespace {
@@ -20,7 +21,7 @@ Block fix_block(const Composer& c, const Finding& finding, const Fix& fix, const
     Block block = c.paragraph({c.plain(fix.action.text)}, c.words(label));
     if (fix.simulated)
         append(block.line, {c.plain(" "), simulation_badge(c, finding)});
-    block.children = command_blocks(fix.commands);
+    block.children = command_blocks(c, fix.commands);
     if (fix.side_effect)
         block.children.push_back(c.paragraph({c.faint(fix.side_effect.text)}, c.words("label.side-effect")));
     return block;
@@ -107,7 +108,7 @@ Block card_of(const Composer& c, const Finding& finding, std::size_t number) {
                         c.plain(suspected && !finding.undecided ? "  " + c.words("label.probably") + " " : "  ")},
                .anchor = "finding-" + std::to_string(number),
                .status = status,
-               .detail = status == Status::info};
+               .detail = status == Status::info && !is_failure_elsewhere(finding)};
     append(card.line, title_of(c, finding));
     Blocks& body = card.children;
     if (!finding.cause.empty())
@@ -141,7 +142,7 @@ Block card_of(const Composer& c, const Finding& finding, std::size_t number) {
 
 }  // namespace
 
-Blocks command_blocks(const std::vector<Command>& commands) {
+Blocks command_blocks(const Composer& c, const std::vector<Command>& commands) {
     Blocks blocks;
     std::vector<Command> steps;
     std::vector<Shell> shells;
@@ -167,7 +168,15 @@ Blocks command_blocks(const std::vector<Command>& commands) {
                 block.line.push_back(Composer::code(step.text));
         }
     }
+    if (const Strings masks = c.report.masked ? masks_in(commands) : Strings(); !masks.empty())
+        blocks.push_back(
+            c.paragraph({c.badge(Status::warning, c.words("label.fill-in", {{"masks", join(masks, ", ")}}))},
+                        c.words("label.remark")));
     return blocks;
+}
+
+bool is_failure_elsewhere(const Finding& finding) {
+    return finding.id == "log.no-gpu-fault" && finding.values.contains("reason") && !finding.evidence.empty();
 }
 
 Blocks findings_chapter(const Composer& c) {

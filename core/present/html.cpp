@@ -1,3 +1,5 @@
+#include <re2/re2.h>
+
 #include <array>
 #include <map>
 
@@ -28,6 +30,7 @@ public:
                 "</p><h1>";
         write_line({{document_.status_word, Span::Style::plain, document_.status}, {" " + document_.headline}});
         out_ += "</h1>" + (document_.stack.empty() ? "" : stack_svg(document_, 960) + stack_svg(document_, 340)) +
+                (document_.notice.empty() ? "" : "<p class=\"notice\">" + escape_html(document_.notice) + "</p>") +
                 "</header>\n<nav>";
         for (const Chapter& chapter : document_.chapters)
             out_ += "<a href=\"#" + chapter.id + "\">" + escape_html(chapter.title) + "</a>";
@@ -213,6 +216,20 @@ std::string explain_terms(std::string_view text, const Values& glossary, std::st
 
 std::string to_html(const Document& document) {
     return HtmlWriter(document).write();
+}
+
+std::string text_of_html(std::string html) {
+    // The stack is drawn twice, for wide and narrow screens.
+    for (const auto& [markup, text] : std::initializer_list<std::pair<const char*, const char*>>{
+             {R"((?s)<head>.*?</head>|<nav>.*?</nav>|<script>.*?</script>|<svg[^>]*\btall\b.*?</svg>)", ""},
+             {R"(>\n+)", ">"},
+             {"</(?:p|h[123]|summary|tr|svg|header|section)>", "\n"},
+             {"</(?:b|td|th|text|title)>", "  "},
+             {"<[^>]*>", ""}})
+        RE2::GlobalReplace(&html, RE2(markup, RE2::Latin1), text);
+    for (const char* special : {"<", ">", "\"", "'", "&"})
+        html = replace_all(html, escape_html(special), special);
+    return html;
 }
 
 }  // namespace triage

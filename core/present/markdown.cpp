@@ -31,12 +31,21 @@ std::string inline_text(const Line& line) {
     return std::string(trim(out));
 }
 
-std::string fenced(const Block& command) {
-    const std::string text = replace_all(script_of(command), "\n", "\n  ");
+std::string fenced(const std::string& script, const std::string& language) {
+    const std::string text = replace_all(script, "\n", "\n  ");
     std::string fence = "```";
     while (contains(text, fence))
         fence += '`';
-    return "\n  " + fence + lower(command.label) + "\n  " + text + "\n  " + fence + "\n";
+    return "\n  " + fence + language + "\n  " + text + "\n  " + fence + "\n";
+}
+
+std::string log_text(const Chapter& log) {
+    Strings lines;
+    for (const Block& block : log.blocks) {
+        if (block.kind == Block::Kind::log_line)
+            lines.push_back(block.line.front().text);
+    }
+    return lines.empty() ? "" : fenced(join(lines, "\n"), "text");
 }
 
 std::string table_text(const Block& table) {
@@ -55,7 +64,7 @@ std::string table_text(const Block& table) {
 
 std::string block_text(const Block& block, bool with_title = true) {
     if (block.kind == Block::Kind::command)
-        return fenced(block);
+        return fenced(script_of(block), lower(block.label));
     if (block.kind == Block::Kind::table || block.kind == Block::Kind::heat_map)
         return table_text(block) + "\n";
     const std::string label = trim(block.label).empty() ? "" : "**" + escaped(block.label) + ":** ";
@@ -72,12 +81,12 @@ std::string block_text(const Block& block, bool with_title = true) {
 
 }  // namespace
 
-std::string to_markdown(const Document& document) {
+std::string to_markdown(const Document& document, bool with_log) {
     std::string out = "**" + std::string(status_shape(document.status)) + " " + escaped(document.headline) + "**\n";
     for (const std::string& line : {inline_text(stack_line(document)), escaped(document.context)})
         out += line.empty() ? "" : "\n" + line + "\n";
     for (const Chapter& chapter : document.chapters) {
-        std::string body;
+        std::string body = with_log && chapter.id == "log" ? log_text(chapter) : "";
         for (const Block& block : chapter.blocks) {
             if (block.kind != Block::Kind::node && block.open && (!block.detail || chapter.id == "findings"))
                 body += block_text(block, !(document.first_card_leads && block.anchor == "finding-1"));
@@ -85,6 +94,9 @@ std::string to_markdown(const Document& document) {
         if (!body.empty())
             out += "\n## " + escaped(chapter.title) + (body.starts_with('\n') ? "\n" : "\n\n") + body;
     }
+    if (!document.notice.empty())
+        out += "\n*" + escaped(document.notice) + "*\n";
+    // By the first line and this last one, a file is known as ours.
     return out + "\n" + escaped(document.footer) + "\n";
 }
 

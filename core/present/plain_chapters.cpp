@@ -39,6 +39,10 @@ Composer::Blocks differences_chapter(const Composer& c) {
 Composer::Blocks log_chapter(const Composer& c) {
     Composer::Blocks lines;
     const Log& log = c.report.log;
+    if (c.report.masked && std::ssize(log.excerpt) < log.line_count) {
+        const Values counts{{"count", std::to_string(log.excerpt.size())}, {"total", std::to_string(log.line_count)}};
+        lines.emplace_back(c.paragraph({c.faint(c.words("label.part-of-log", counts))})).detail = true;
+    }
     for (const LogLine& line : log.excerpt) {
         Block block{.kind = Block::Kind::log_line,
                     .label = std::to_string(line.number),

@@ -10,12 +10,12 @@ Composer::Blocks plan_chapter(const Composer& c) {
     Composer::Blocks blocks{{.kind = Block::Kind::fix,
                              .label = c.words("chapter.plan"),
                              .line = {c.plain(c.words("plan.paste"))},
-                             .children = command_blocks(plan.commands)}};
+                             .children = command_blocks(c, plan.commands)}};
     for (const Message& note : plan.notes)
         blocks.push_back(c.paragraph({c.plain(note.text)}));
     if (!plan.pypi_commands.empty())
         blocks.push_back(c.paragraph({c.plain(c.words("plan.from-pypi-alone"))}));
-    append(blocks, command_blocks(plan.pypi_commands));
+    append(blocks, command_blocks(c, plan.pypi_commands));
     Block table = c.table({"package", "version", "built-cuda", "known-from"});
     for (const PlannedPackage& package : plan.packages) {
         if (!package.version.empty())

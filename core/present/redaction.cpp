@@ -1,156 +1,141 @@
 #include "core/present/redaction.h"
 
-#include <re2/re2.h>
-
 #include <array>
-#include <deque>
 #include <set>
 #include <unordered_map>
 
 #include "core/base/containers.h"
 #include "core/base/paths.h"
+#include "core/base/unicode.h"
 #include "core/model/json.h"
+#include "core/present/addresses.h"
+#include "core/present/matches.h"
+#include "core/present/names.h"
 #include "core/present/secrets.h"
+#include "core/present/shared_commands.h"
 
 namespace triage {
 namespace {
 
+using FieldNames = std::initializer_list<std::string_view>;
+
 /// These hold our own words, which scripts and the catalogue must still find.
 bool is_our_own(std::string_view field) {
-    return has(std::initializer_list<std::string_view>{"id", "key", "reason", "rule", "format", "weight", "change",
-                                                       "blamed", "finding"},
+    return has(FieldNames{"id", "key", "reason", "rule", "format", "weight", "change", "blamed", "finding", "digest",
+                          "layer_digest"},
                field);
 }
-
-/// Masking these wherever they stand would garble the report and protect nobody.
-bool is_common_word(const std::string& name) {
-    static const Strings common = words(
-        "root user users admin ubuntu debian nvidia cuda gpu gpus cpu localhost test tests app apps lib lib64 bin usr "
-        "opt tmp temp home linux "
-        "python public default driver runner build work workspace dev host torch local share shared data datasets "
-        "models cache "
-        "scratch project projects software env envs venv conda src code logs output main install tools programdata "
-        "not none unknown node rank error task docker tensorflow jax vllm comfyui cudnn nccl secret hidden email");
-    return name.size() < 3 || has(common, lower(name)) || name.starts_with('.') ||
-           name.find_first_not_of("0123456789.-") == std::string::npos;
-}
-
-std::deque<RE2> compiled(std::initializer_list<const char*> expressions) {
-    std::deque<RE2> patterns;
-    for (const char* expression : expressions)
-        patterns.emplace_back(expression, RE2::Latin1);
-    return patterns;
-}
-
-/// In each of these, the one group is the name.
-const std::deque<RE2>& user_patterns() {
-    static const auto patterns = compiled(
-        {R"((?i:[a-z]:[\\/]+Users[\\/]+)([^\\/:;'"]+)[\\/])",
-         R"((?i:[\\/](?:home\w*|users?|people|u|\w*scratch\w*|work|lustre|gpfs|nfs|beegfs|media)[\\/]+(?:(?:home\w*|users?|scratch\w*|work|u|[a-z])[\\/]+)*)([^\\/\s:;'",)]+))",
-         // A cluster may keep homes anywhere, and these lie in a home.
-         R"(/([^/\s:;'"]+)/(?:\.(?:local|conda|cache|pyenv|ssh|config|virtualenvs)|(?:ana|mini)conda\d?|(?:mini|mamba)forge\d?)/)",
-         R"((?:^|[\s(\[])([a-z_][\w.-]*)@[A-Za-z][\w.-]*[: ][~/\w])",
-         R"(\b(?:USER|LOGNAME|USERNAME|SLURM_JOB_USER)=["']?([\w.-]+))"});
-    return patterns;
-}
-
-const std::deque<RE2>& host_patterns() {
-    static const auto patterns = compiled(
-        {R"((?:^|[\s(\[])[a-z_][\w.-]*@([A-Za-z0-9][\w.-]*)[: ][~/\w])",
-         R"((?:\b(?i:host ?name|host|node ?name|node ?list|nodeid|master_addr)["']? *[:=] *["']?|_(?:NODELIST|NODENAME|HOST|HOSTNAME|ADDR)=|COMPUTERNAME=)([A-Za-z0-9][\w.-]*\w))",
-         R"((?:^\s*[A-Z][a-z]{2} +\d+ \d\d:\d\d:\d\d |^\s*Linux )([A-Za-z][\w.-]+) (?:\S+:|\d+\.\d+\.\d+))",
-         // NCCL's host:pid:tid, and the [host:pid] of Open MPI and UCX.
-         R"(([A-Za-z0-9][\w.-]*):\d+:\d+ \[\d+\] )",
-         R"(\[([A-Za-z][\w.-]*[\d-]\w*|[A-Za-z][\w-]*) ?:\d{3,}(?: *:\d+)?\])",
-         R"(\b(?:srun: (?:error: )?|slurmstepd-)([A-Za-z][\w.-]*):[ ](?:task|error))",
-         R"((?:\d ON|\b(?:[Oo]n|[Ff]or|[Ff]rom|[Tt]o) (?:node|host)|\bremote peer|\bNode) ["']?([A-Za-z][\w.-]*[\d-][\w.-]*\w|[A-Za-z][\w.-]*\d|[a-z]+ CANCELLED))",
-         R"(\b(?i:connect\w* to|listen\w* on) [\[(]?([A-Za-z][\w.-]*)(?:\]?:|, |<)\d)",
-         R"(\b((?:[A-Za-z0-9][\w-]*\.)+(?:internal|corp|lan|intranet|localdomain|(?:cluster|corp)\.local|svc))\b[^\w(.])",
-         R"((?:^|[\s"'=])\\\\([\w.-]+)\\)"});
-    return patterns;
-}
-
-/// Names that are masked wherever they stand as a word, in any letter case.
-class NameSet {
-public:
-    void add(const std::string& name, const char* mask) {
-        if (!is_common_word(name) && name.size() <= 2048)
-            by_start_[lower(name.substr(0, 3))].emplace(lower(name), mask);
-    }
-
-    std::string mask(const std::string& text) const {
-        const std::string haystack = lower(text);
-        std::string out;
-        for (std::size_t at = 0; at < text.size();) {
-            const Name* name = at == 0 || !is_alphanumeric(text[at - 1]) ? name_at(haystack, at) : nullptr;
-            name != nullptr ? out += name->second : out += text[at];
-            at += name != nullptr ? name->first.size() : 1;
-        }
-        return out;
-    }
-
-private:
-    using Name = std::pair<const std::string, const char*>;
-
-    const Name* name_at(const std::string& haystack, std::size_t at) const {
-        const auto found = by_start_.find(haystack.substr(at, 3));
-        if (found == by_start_.end())
-            return nullptr;
-        // Digits and letters next to a name make it another word.
-        return find_first(found->second, [&](const Name& name) {
-            return haystack.compare(at, name.first.size(), name.first) == 0 &&
-                   !is_alphanumeric(haystack.c_str()[at + name.first.size()]);
-        });
-    }
-
-    /// A longer name comes before its own start.
-    std::unordered_map<std::string, std::map<std::string, const char*, std::greater<>>> by_start_;
-};
 
 bool is_variable_name(std::string_view field) {
     return !field.empty() && is_letter(field[0]) && field == upper(field) && contains(field, "_");
 }
 
+template <class Visit>
+void for_each_finding(std::vector<Finding>& findings, const Visit& visit) {
+    for (Finding& finding : findings) {
+        visit(finding);
+        for_each_finding(finding.consequences, visit);
+    }
+}
+
+std::vector<std::vector<Command>*> command_lists(Report& report) {
+    std::vector<std::vector<Command>*> lists{&report.plan.commands, &report.plan.pypi_commands};
+    for_each_finding(report.findings, [&lists](Finding& finding) {
+        for (Fix& fix : finding.fixes)
+            lists.push_back(&fix.commands);
+        lists.push_back(&finding.verify.commands);
+    });
+    return lists;
+}
+
+/// A quotation that was cut out of a long line may begin or end in a secret, too little of which is left to know it by.
+void drop_cut_words(Finding& finding) {
+    static const RE2 cut(R"(^(…)[\w+/=-]{1,80}|[\w+=-]{1,80}(…)$)", RE2::Latin1);
+    for (Evidence& evidence : finding.evidence) {
+        if (const auto text = evidence.message.values.find("text");
+            evidence.line > 0 && text != evidence.message.values.end())
+            RE2::GlobalReplace(&text->second, cut, "\\1\\2");
+    }
+}
+
+/// Two lines above an error are the last frame of its traceback. What was read from the other lines goes with them.
+void keep_quoted_lines(Report& report) {
+    constexpr int above = 2;
+    constexpr int below = 1;
+    constexpr std::size_t longest = 500;
+    std::map<int, std::string> quoted;
+    for_each_finding(report.findings, [&quoted](const Finding& finding) {
+        for (const Evidence& evidence : finding.evidence) {
+            if (evidence.line > 0)
+                quoted.emplace(evidence.line, value_of(evidence.message.values, "text"));
+        }
+    });
+    const auto is_far = [&quoted](int line) {
+        const auto next = quoted.lower_bound(std::max(line, 0) - below);
+        return next == quoted.end() || next->first - above > line;
+    };
+    Log& log = report.log;
+    std::erase_if(log.excerpt, [&](const LogLine& line) { return is_far(line.number); });
+    for (std::vector<LogFact>* facts : {&log.errors, &log.facts, &log.failures})
+        std::erase_if(*facts, [&](const LogFact& fact) { return is_far(fact.line); });
+    log.local_paths.clear();
+    // A whole log may have been pasted as one line.
+    for (LogLine& line : log.excerpt) {
+        if (const std::string quotation = value_of(quoted, line.number); line.text.size() > longest)
+            line.text = quotation.empty() ? std::string(utf8_prefix(line.text, longest / 2)) + "…" : quotation;
+    }
+}
+
 class Redactor {
 public:
-    explicit Redactor(const Identity& identity) {
+    Redactor(const Report& report, const Identity& identity) : own_home_(paths::with_slashes(identity.home)) {
+        for (const Package& package : report.packages)
+            names_.keep(package.name);
+        rewrite_strings(report, [this](std::string_view field, const std::string& text) {
+            if (has(FieldNames{"package", "module", "requirement"}, field))
+                names_.keep(text.substr(0, text.find_first_of(".<>=!~[ ")));
+            return std::string();
+        });
         for (const std::string& user : identity.users)
-            names_.add(user, "USER");
-        names_.add(std::string(paths::name(identity.home)), "USER");
-        add_host(identity.host);
+            names_.add_user(user);
+        names_.add_user(std::string(paths::name(identity.home)));
+        names_.add_host(identity.host);
+        rewrite_strings(report, [this](std::string_view field, const std::string& text) {
+            learn(field, text);
+            return std::string();
+        });
     }
 
-    /// Strings come in the report's order, so the words of a command follow each other.
-    void learn(std::string_view field, const std::string& text) {
-        if (field == "host")
-            add_host(text);
-        const bool is_compared =
-            (field == "first" || field == "second") && is_variable_name(compared_) && !is_harmless_variable(compared_);
-        if (is_compared || (field == "command" && announces_secret(earlier_[0], earlier_[1])))
-            hidden_.insert(text);
-        if (hidden_.contains(text) || (is_variable_name(field) && !is_harmless_variable(field)))
-            add_secret(text);
-        compared_ = field == "name" ? text : (field == "key" ? "" : compared_);
-        earlier_ = {earlier_[1], field == "command" ? text : ""};
-        if (is_our_own(field) || !seen_.insert(text).second)
-            return;
-        mask_secrets(text, [this](const std::string& secret) { add_secret(secret); });
-        for_each_name(user_patterns(), text, [this](const std::string& name) { names_.add(name, "USER"); });
-        for_each_name(host_patterns(), text,
-                      [this](const std::string& name) { add_host(std::string(before(name, " "))); });
+    const Names& names() const { return names_; }
+
+    /// The home of whoever will paste the commands. A log or a saved report may be someone else's, and then tells that
+    /// only if it names one home and no other.
+    std::string home_for(const Report& report) const {
+        if (report.image)
+            return {};
+        const bool is_from_here = report.kind != ReportKind::explain && !report.reopened;
+        if (is_from_here || homes_.contains(own_home_))
+            return own_home_;
+        return homes_.size() == 1 ? *homes_.begin() : "";
     }
 
     std::string mask(std::string_view field, const std::string& text) {
+        if (is_our_own(field))
+            return text;
         if (field == "host")
             return "HOST";
         if ((is_variable_name(field) && !is_harmless_variable(field) && text.size() > 2) ||
             (hidden_.contains(text) && (field == "command" || field == "first" || field == "second")))
             return "HIDDEN";
-        const bool is_free_text =
-            !contains(field, "version") && !contains(field, "cudnn") && !contains(field, "driver");
-        const auto [masked, is_new] = masked_[is_free_text && !is_version(field, text) ? 1 : 0].try_emplace(text);
+        if (field == "command" && contains(text, "=") && contains(text, " ") && announces_secret("", before(text, "=")))
+            return std::string(before(text, "=")) + "=SECRET";
+        if (has(FieldNames{"symbol", "symbols", "kernels", "package"}, field))
+            return names_.mask_paths(mask_url_secrets(text));
+        const bool is_free_text = !contains(field, "version") && !contains(field, "cudnn") &&
+                                  !contains(field, "driver") && !is_version(field, text);
+        const auto [masked, is_new] = masked_.at(is_free_text ? 1 : 0).try_emplace(text);
         if (is_new)
-            masked->second = mask_text(text, is_free_text && !is_version(field, text));
+            masked->second = names_.mask(mask_addresses(mask_secrets(text), is_free_text));
         return masked->second;
     }
 
@@ -160,45 +145,39 @@ private:
         return field != "command" && field != "text" && text.find_first_not_of("0123456789.") == std::string_view::npos;
     }
 
-    template <class Take>
-    static void for_each_name(const std::deque<RE2>& patterns, const std::string& text, Take take) {
-        for (const RE2& pattern : patterns) {
-            std::string name;
-            for (re2::StringPiece rest(text); RE2::FindAndConsume(&rest, pattern, &name);)
-                take(name);
+    /// Strings come in the report's order, so the words of a command follow each other.
+    void learn(std::string_view field, const std::string& text) {
+        if (field == "host")
+            names_.add_host(text);
+        const bool is_compared =
+            (field == "first" || field == "second") && is_variable_name(compared_) && !is_harmless_variable(compared_);
+        if (is_compared || (field == "command" && announces_secret(earlier_[0], earlier_[1]) && !text.starts_with('-')))
+            hidden_.insert(text);
+        if (hidden_.contains(text) || (is_variable_name(field) && !is_harmless_variable(field)))
+            names_.add_secret(text);
+        compared_ = field == "name" ? text : (field == "key" ? "" : compared_);
+        earlier_ = {earlier_[1], field == "command" ? text : ""};
+        if (is_our_own(field) || has(FieldNames{"symbol", "symbols", "kernels"}, field) || !seen_.insert(text).second)
+            return;
+        mask_secrets(text, [this](const std::string& secret) { names_.add_secret(secret); });
+        names_.learn(text);
+        learn_homes(text);
+    }
+
+    void learn_homes(const std::string& text) {
+        static const RE2 home(R"((?:^|[\s"'=:;(])(/home\d?/[^/\s:;'"]+|[A-Za-z]:[\\/]+Users[\\/]+[^\\/:;'"<>|]+)[\\/])",
+                              RE2::Latin1);
+        re2::StringPiece rest(text);
+        for (std::string folder; RE2::FindAndConsume(&rest, home, &folder);) {
+            folder = paths::normalise(paths::with_slashes(folder));
+            if (names_.mask_paths(folder + "/") != folder + "/")
+                homes_.insert(folder);
         }
     }
 
-    void add_host(const std::string& name) {
-        names_.add(name, "HOST");
-        names_.add(std::string(before(name, ".")), "HOST");
-    }
-
-    /// A plain word after "password:" is masked there, and may be a part of a sentence elsewhere.
-    void add_secret(const std::string& secret) {
-        if (secret.size() >= 12 || (secret.size() >= 6 && !all_of(secret, is_letter)))
-            names_.add(secret, "SECRET");
-    }
-
-    std::string mask_text(const std::string& original, bool is_free_text) const {
-        static const RE2 uuid(
-            R"([0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|\b(GPU-|MIG-)[0-9a-f]{8}[0-9a-f-]*)", RE2::Latin1);
-        static const RE2 serial(
-            R"(((?i:\bserial(?:[ _]?number| no\.?)?|\bS/N|序列号)["']? *[:=] *["']?|(?i:\bserial(?: number)?) )[\w-]*\d[\w-]*)",
-            RE2::Latin1);
-        // These also take the names that are too short or too common to be masked everywhere.
-        static const RE2 spaced(R"(((?i:[a-z]:\\+Users\\+))[^\\/:;'"]+\\)", RE2::Latin1);
-        static const RE2 home(R"(((?i:/home\d?/|/Users/|[a-z]:\\+Users\\+))[^\\/\s:;'"]+)", RE2::Latin1);
-        std::string text = mask_addresses(mask_secrets(original, [](const std::string&) {}), is_free_text);
-        RE2::GlobalReplace(&text, uuid, "\\1UUID");
-        RE2::GlobalReplace(&text, serial, "\\1SERIAL");
-        text = names_.mask(text);
-        RE2::GlobalReplace(&text, spaced, "\\1USER\\\\");
-        RE2::GlobalReplace(&text, home, "\\1USER");
-        return text;
-    }
-
-    NameSet names_;
+    Names names_;
+    std::string own_home_;
+    std::set<std::string> homes_;
     std::set<std::string> seen_;
     std::set<std::string> hidden_;
     std::string compared_;  ///< The variable that a row of a comparison is about.
@@ -208,15 +187,23 @@ private:
 
 }  // namespace
 
-Report redacted(const Report& report, const Identity& identity) {
-    Redactor redactor(identity);
-    rewrite_strings(report, [&](std::string_view field, const std::string& text) {
-        redactor.learn(field, text);
-        return std::string();
-    });
-    return rewrite_strings(report, [&](std::string_view field, const std::string& text) {
-        return is_our_own(field) ? text : redactor.mask(field, text);
-    });
+Report redacted(const Report& report, const Identity& identity, LogExtent extent) {
+    // It learns from all of the log, since a line that stays behind may tell that a word in another is a secret.
+    Redactor redactor(report, identity);
+    const std::string home = redactor.home_for(report);
+    Report shared = report;
+    for_each_finding(shared.findings, drop_cut_words);
+    std::vector<std::vector<Command>> commands;
+    for (std::vector<Command>* list : command_lists(shared))
+        commands.push_back(shared_commands(std::exchange(*list, {}), home, redactor.names()));
+    shared = rewrite_strings(
+        shared, [&redactor](std::string_view field, const std::string& text) { return redactor.mask(field, text); });
+    for (auto next = commands.begin(); std::vector<Command> * list : command_lists(shared))
+        *list = std::move(*next++);
+    if (extent == LogExtent::quoted)
+        keep_quoted_lines(shared);
+    shared.masked = true;
+    return shared;
 }
 
 }  // namespace triage

@@ -11,7 +11,10 @@ struct Identity {
     std::string host;
 };
 
-/// A copy with user names, host names, serial numbers and UUIDs masked, in every field.
-Report redacted(const Report& report, const Identity& identity);
+/// No pattern knows every secret, so the surest way to keep one is not to share its line.
+enum class LogExtent { quoted, whole };
+
+/// A copy to share: secrets, addresses, users and hosts are masked in every field.
+Report redacted(const Report& report, const Identity& identity, LogExtent extent = LogExtent::quoted);
 
 }  // namespace triage

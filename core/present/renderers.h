@@ -15,8 +15,10 @@ struct TerminalStyle {
 std::string to_terminal(const Document& document, const TerminalStyle& style);
 /// One offline file that reads without scripts.
 std::string to_html(const Document& document);
+/// Every word of a page that to_html wrote, whether folded or not.
+std::string text_of_html(std::string html);
 /// A short reply for an issue tracker.
-std::string to_markdown(const Document& document);
+std::string to_markdown(const Document& document, bool with_log = false);
 
 std::string escape_html(std::string_view text);
 /// Escapes too. Each term of the glossary is wrapped in `tag`, with its explanation as the title.

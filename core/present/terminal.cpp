@@ -36,6 +36,8 @@ public:
             wrap(stack_line(document), "  ", "  ", 2);
         if (!document.context.empty())
             wrap({{document.context, Span::Style::faint}}, "  ", "  ", 2);
+        if (!document.notice.empty())
+            wrap({{document.notice, Span::Style::faint}}, "  ", "  ", 2);
         // What was not checked is never left out, so its room is set aside first.
         const Chapter* checks =
             find_first(document.chapters, [](const Chapter& chapter) { return chapter.id == "checks"; });

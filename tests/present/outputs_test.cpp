@@ -117,7 +117,7 @@ private slots:
             "wang@lab-7:~$ run\nC:\\Users\\Li Ming\\a.dll /home/zhao/x.so: undefined symbol: "
             "f\nGPU-12345678-1234-1234-1234-123456789abc\n"
             "Serial Number : 0324217055639\n/data/sun/x on node42");
-        const std::string json = report_to_json(redacted(report, {{"sun"}, "", "node42.example"}));
+        const std::string json = report_to_json(redacted(report, {{"sun"}, "", "node42.example"}, LogExtent::whole));
         for (const char* secret : {"wang", "lab-7", "Ming", "zhao", "12345678", "0324217055639", "sun", "node42"})
             QVERIFY2(!contains(json, secret), secret);
         VERIFY_CONTAINS(json, "/home/USER/x.so");

@@ -51,7 +51,7 @@ class RedactionTest : public QObject {
     static std::string every_shared_form(const Report& report) {
         std::string all = shared_document(report, Language::english).title;
         for (const Format format : {Format::html, Format::markdown, Format::json, Format::terminal})
-            all += render(report, format, {.redact = true, .terminal = {.verbose = true}});
+            all += render(report, format, {.redact = true, .terminal = {.verbose = true}, .whole_log = true});
         return lower(all);
     }
 
@@ -116,7 +116,8 @@ private slots:
         std::string garbled;
         for (const Report& report : reports) {
             if (const std::string shared = commands_of(redacted(report, {}));
-                shared != commands_of(report) && !contains(shared, "USER"))
+                shared != commands_of(report) && !contains(shared, "USER") && !contains(shared, "~/") &&
+                !contains(shared, "\"$HOME\""))
                 garbled += shared;
         }
         QVERIFY2(garbled.empty(), garbled.c_str());
