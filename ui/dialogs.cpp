@@ -252,13 +252,6 @@ void show_finding_page(QWidget* parent, const std::string& id) {
     show_to_read(parent, qt(id), view);
 }
 
-void show_shared_text(QWidget* parent, const QString& text) {
-    auto* view = new QPlainTextEdit(text);
-    view->setReadOnly(true);
-    view->setObjectName("shared-text");
-    show_to_read(parent, word("window.preview-shared").remove("…"), view);
-}
-
 void tell(QWidget* parent, const QString& text) {
     auto* box = new QMessageBox(QMessageBox::Information, "GPU Triage", text, QMessageBox::NoButton, parent);
     box->addButton(word("window.close"), QMessageBox::AcceptRole);

@@ -18,8 +18,6 @@ void ask_for_convolution(QWidget* parent, const std::function<void(Request)>& ac
 void ask_for_command(QWidget* parent, const QString& program, const std::function<void(Request)>& accepted);
 /// The manual's page for a finding.
 void show_finding_page(QWidget* parent, const std::string& id);
-/// The masked text, as it would be copied.
-void show_shared_text(QWidget* parent, const QString& text);
 /// Whatever the text holds, it is shown as it is.
 void tell(QWidget* parent, const QString& text);
 

@@ -157,7 +157,7 @@ void MainWindow::export_to(const QString& path) {
     const QString ending = QFileInfo(path).suffix().toLower();
     const Format not_json = ending == "md" ? Format::markdown : Format::html;
     const Format format = ending == "json" ? Format::json : not_json;
-    const OutputOptions options{Appearance::get().language(), settings_.redact ? std::nullopt : std::optional(false)};
+    const OutputOptions options = share_choices_.options(format, false);
     current()->job().ask(
         this,
         [result, format, options, request = current()->job().request(), file = path.toStdString()](Session& session) {
@@ -178,10 +178,17 @@ void MainWindow::export_to(const QString& path) {
         });
 }
 
+PresentationPtr MainWindow::result_to_share() {
+    if (const PresentationPtr& result = current()->job().result(); result && !result->failure)
+        return result;
+    tell(this, word("window.nothing-to-save"));
+    return nullptr;
+}
+
 void MainWindow::copy_picture() {
-    const PresentationPtr result = current()->job().result();
-    if (!result || result->failure)
-        return tell(this, word("window.nothing-to-save"));
+    const PresentationPtr result = result_to_share();
+    if (!result)
+        return;
     current()->job().ask(
         this,
         [result, language = Appearance::get().language()](Session&) {
@@ -193,27 +200,28 @@ void MainWindow::copy_picture() {
         });
 }
 
-void MainWindow::with_shared_text(const std::function<void(const std::string&)>& take) {
-    const PresentationPtr result = current()->job().result();
-    if (!result || result->failure)
-        return tell(this, word("window.nothing-to-save"));
+void MainWindow::copy_for_issue() {
+    const PresentationPtr result = result_to_share();
+    if (!result)
+        return;
     current()->job().ask(
         this,
-        [result, language = Appearance::get().language()](Session&) {
-            return triage::render(result->report, Format::markdown, {language, true});
+        [result, options = share_choices_.options(Format::markdown, true)](Session&) {
+            return triage::render(result->report, Format::markdown, options);
         },
-        take);
-}
-
-void MainWindow::copy_for_issue() {
-    with_shared_text([this](const std::string& text) {
-        QApplication::clipboard()->setText(qt(text));
-        statusBar()->showMessage(word("window.copied-to-share"), 8000);
-    });
+        [this](const std::string& text) {
+            QApplication::clipboard()->setText(qt(text));
+            statusBar()->showMessage(word("window.copied-to-share"), 8000);
+        });
 }
 
 void MainWindow::preview_shared() {
-    with_shared_text([this](const std::string& text) { show_shared_text(this, qt(text)); });
+    if (!result_to_share())
+        return;
+    auto* preview = new SharePreview(this, current()->job(), share_choices_);
+    connect(preview, &SharePreview::action_chosen, this,
+            [this](const char* key) { findChild<QAction*>(key)->trigger(); });
+    preview->open();
 }
 
 void MainWindow::take(const QMimeData& dropped) {

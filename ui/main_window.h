@@ -4,6 +4,7 @@
 
 #include "ui/job.h"
 #include "ui/settings.h"
+#include "ui/share_preview.h"
 
 class QMenu;
 class QMimeData;
@@ -52,7 +53,8 @@ private:
     void copy_picture();
     void copy_for_issue();
     void preview_shared();
-    void with_shared_text(const std::function<void(const std::string&)>& take);
+    /// Null, and says so, if there is none yet.
+    PresentationPtr result_to_share();
     void make_view_menu();
     void make_tools_menu();
     template <class Slot>
@@ -73,6 +75,7 @@ private:
     SubjectList* list_;
     QStackedWidget* views_;
     QMenu* share_ = nullptr;
+    ShareChoices share_choices_;
 };
 
 }  // namespace triage::ui

@@ -57,9 +57,14 @@ void MainWindow::make_share_menu() {
                [this] { choose_export("html", "window.html-filter"); });
     add_action(share_, "window.export-markdown", {}, [this] { choose_export("md", "window.markdown-filter"); });
     add_action(share_, "window.save", QKeySequence::Save, [this] { choose_export("json", "window.json-filter"); });
-    QAction* redact = add_action(share_, "window.redact", {}, [this](bool on) { settings_.redact = on; });
-    redact->setCheckable(true);
-    redact->setChecked(settings_.redact);
+    share_->addSeparator();
+    share_choices_.mask = add_action(share_, "window.redact", {}, [this](bool on) { settings_.redact = on; });
+    share_choices_.mask->setCheckable(true);
+    share_choices_.mask->setChecked(settings_.redact);
+    // The choice is made for one log, so it is neither saved nor carried to the next result.
+    share_choices_.whole_log = add_action(share_, "window.whole-log", {}, [] {});
+    share_choices_.whole_log->setCheckable(true);
+    connect(list_, &QListWidget::currentRowChanged, this, [this] { share_choices_.whole_log->setChecked(false); });
 }
 
 void MainWindow::make_view_menu() {
@@ -143,8 +148,8 @@ void MainWindow::choose_folder() {
 }
 
 void MainWindow::choose_export(const QString& ending, const char* filter) {
-    if (const PresentationPtr& result = current()->job().result(); !result || result->failure)
-        return tell(this, word("window.nothing-to-save"));
+    if (!result_to_share())
+        return;
     QFileDialog dialog(this, word("window.export-button"), "gputriage-report." + ending, word(filter));
     dialog.setAcceptMode(QFileDialog::AcceptSave);
     dialog.setDefaultSuffix(ending);

@@ -29,9 +29,11 @@ QImage picture_of(const Document& document) {
     const std::vector<Block> gpus = gpu_cards_of(document);
     for (std::size_t i = 0; i < std::min(gpus.size(), most_gpus); ++i)
         layout->addWidget(make_gpu_card(gpus[i], {}));
-    auto* footer = styled(new QLabel(qt(document.footer)), "faint");
-    footer->setTextFormat(Qt::PlainText);
-    layout->addWidget(footer, 0, Qt::AlignRight);
+    for (const std::string& line : {document.notice, document.footer}) {
+        auto* footer = styled(new QLabel(qt(line)), "faint");
+        footer->setTextFormat(Qt::PlainText);
+        layout->addWidget(footer, 0, Qt::AlignRight);
+    }
     sheet.show();
     // A text knows its height only once it has its width, and passes that up one level each time.
     for (int pass = 0; pass < 4; ++pass) {

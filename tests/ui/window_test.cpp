@@ -191,7 +191,7 @@ private slots:
         const QString copied = QApplication::clipboard()->text();
         w.window.findChild<QAction*>("window.preview-shared")->trigger();
         QTRY_VERIFY(w.window.findChild<QPlainTextEdit*>("shared-text") != nullptr);
-        QCOMPARE(w.window.findChild<QPlainTextEdit*>("shared-text")->toPlainText(), copied);
+        QTRY_COMPARE(w.window.findChild<QPlainTextEdit*>("shared-text")->toPlainText(), copied);
         w.window.findChild<QAction*>("window.copy-picture")->trigger();
         QTRY_COMPARE(QApplication::clipboard()->image().width(), 1800);
     }
