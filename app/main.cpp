@@ -52,13 +52,20 @@ private:
 
 Progress* interruptible = nullptr;
 ProgressLine* shown_line = nullptr;
+std::atomic<bool> stands_for_command = false;
+
+int end_interrupted() {
+    if (stands_for_command)
+        os::pass_on_ctrl_c();
+    return interrupted;
+}
 
 /// Work that has nothing to tidy away need not be asked to stop.
 void interrupt() {
     interruptible->cancel();
     if (!os::ExitHold::any()) {
         shown_line->clear();
-        std::_Exit(interrupted);
+        std::_Exit(end_interrupted());
     }
 }
 
@@ -122,16 +129,17 @@ int run(const Strings& arguments, ProgressLine& line, Progress& progress) {
     }
     require_free(invocation.output_paths(), invocation.request);
     invocation.request.probe_program = os::executable_path();
+    stands_for_command = !invocation.request.command.empty();
     show_first_results(invocation, line);
     Session session;
     const Report report = session.run(invocation.request, progress);
     session.abandon();
     line.clear();
     if (progress.cancelled())
-        return interrupted;
+        return end_interrupted();
     write_outputs(report, invocation, session);
     if (progress.cancelled() || (report.run.interrupted && !invocation.request.saved_report))
-        return interrupted;
+        return end_interrupted();
     return report.run.failed() || fails(report, invocation.fail_on) ? error_found : no_error;
 }
 

@@ -31,13 +31,18 @@ private:
     int number_;
 };
 
-/// The reading and the writing end. Both close on exec, and lie above the numbers that children are given.
-inline std::pair<Descriptor, Descriptor> make_pipe() {
+/// It closes on exec, and lies above the numbers that children are given.
+inline Descriptor copy_of(int descriptor) {
     constexpr int lowest = 10;
+    return Descriptor(::fcntl(descriptor, F_DUPFD_CLOEXEC, lowest));
+}
+
+/// The reading and the writing end, both as `copy_of` makes them.
+inline std::pair<Descriptor, Descriptor> make_pipe() {
     std::array<int, 2> ends{-1, -1};
     if (::pipe2(ends.data(), O_CLOEXEC) != 0)
         return {Descriptor(), Descriptor()};
-    const auto raised = [](int end) { return Descriptor(::fcntl(Descriptor(end).get(), F_DUPFD_CLOEXEC, lowest)); };
+    const auto raised = [](int end) { return copy_of(Descriptor(end).get()); };
     return {raised(ends[0]), raised(ends[1])};
 }
 

@@ -14,6 +14,13 @@ constexpr std::array changed_signals{SIGPIPE, SIGXFSZ, SIGCHLD, SIGINT, SIGTERM,
 
 sigset_t ignored_at_start;
 void (*interrupt_handler)() = nullptr;
+volatile std::sig_atomic_t ended_by_ctrl_c = 0;
+
+void take_interrupt(int signal) {
+    if (signal == SIGINT)
+        note_ctrl_c();
+    interrupt_handler();
+}
 
 }  // namespace
 
@@ -31,9 +38,23 @@ void prepare_process() {
 void on_interrupt(void (*handler)()) {
     interrupt_handler = handler;
     for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-        if (std::signal(signal, [](int) { interrupt_handler(); }) == SIG_IGN && signal == SIGHUP)
+        if (std::signal(signal, take_interrupt) == SIG_IGN && signal == SIGHUP)
             std::signal(signal, SIG_IGN);
     }
+}
+
+void note_ctrl_c() {
+    ended_by_ctrl_c = 1;
+}
+
+void pass_on_ctrl_c() {
+    if (ended_by_ctrl_c == 0)
+        return;
+    sigset_t only{};
+    sigaddset(&only, SIGINT);
+    std::signal(SIGINT, SIG_DFL);
+    ::pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
+    std::raise(SIGINT);
 }
 
 void restore_signals() {
@@ -42,10 +63,11 @@ void restore_signals() {
 }
 
 std::string signal_name(int signal) {
-    const std::map<int, std::string> names{{SIGSEGV, "SIGSEGV"}, {SIGABRT, "SIGABRT"}, {SIGBUS, "SIGBUS"},
-                                           {SIGILL, "SIGILL"},   {SIGFPE, "SIGFPE"},   {SIGKILL, "SIGKILL"},
-                                           {SIGINT, "SIGINT"},   {SIGTERM, "SIGTERM"}, {SIGHUP, "SIGHUP"},
-                                           {SIGQUIT, "SIGQUIT"}, {SIGPIPE, "SIGPIPE"}, {SIGTRAP, "SIGTRAP"}};
+    const std::map<int, std::string> names{
+        {SIGSEGV, "SIGSEGV"}, {SIGABRT, "SIGABRT"}, {SIGBUS, "SIGBUS"},   {SIGILL, "SIGILL"},   {SIGFPE, "SIGFPE"},
+        {SIGKILL, "SIGKILL"}, {SIGINT, "SIGINT"},   {SIGTERM, "SIGTERM"}, {SIGHUP, "SIGHUP"},   {SIGQUIT, "SIGQUIT"},
+        {SIGPIPE, "SIGPIPE"}, {SIGTRAP, "SIGTRAP"}, {SIGALRM, "SIGALRM"}, {SIGXCPU, "SIGXCPU"}, {SIGXFSZ, "SIGXFSZ"},
+        {SIGUSR1, "SIGUSR1"}, {SIGUSR2, "SIGUSR2"}, {SIGSYS, "SIGSYS"}};
     return names.contains(signal) ? names.at(signal) : "signal " + std::to_string(signal);
 }
 

@@ -19,6 +19,9 @@ inline constexpr bool is_windows = false;
 void prepare_process();
 /// Calls `handler`, which must be safe in a signal handler, on Ctrl+C or a request to terminate.
 void on_interrupt(void (*handler)());
+/// If it was Ctrl+C that ended the work, dies of it. A shell goes on with its loop or script after a command that
+/// merely exits, whatever the status. Safe in a signal handler.
+void pass_on_ctrl_c();
 Strings arguments(int count, char** values);
 
 /// On Windows the names are in upper case.

@@ -33,6 +33,9 @@ void on_interrupt(void (*handler)()) {
     SetConsoleCtrlHandler(handle_console_event, TRUE);
 }
 
+// The console has told the caller too.
+void pass_on_ctrl_c() {}
+
 Strings arguments(int /*count*/, char** /*values*/) {
     int count = 0;
     wchar_t** wide = CommandLineToArgvW(GetCommandLineW(), &count);

@@ -1,3 +1,4 @@
+#include <array>
 #include <atomic>
 #include <list>
 #include <thread>
@@ -6,6 +7,7 @@
 #include "core/os/system.h"
 #include "core/os/watch/command_windows.h"
 #include "core/os/watch/debugger_windows.h"
+#include "core/os/watch/file_tail.h"
 
 namespace triage::os {
 namespace {
@@ -113,6 +115,7 @@ public:
         if (!command)
             return;
         const DWORD code = Debugger(writer_, *command).follow(stop_);
+        tails_.clear();
         for (const PipeReader& reader : readers_)
             reader.drain();
         // The threads that read the libraries' logs block, and cannot be asked whether they are done.
@@ -147,6 +150,10 @@ private:
             console_.emplace(destination);
             return destination;
         }
+        if (destination != nullptr && GetFileType(destination) == FILE_TYPE_DISK) {
+            read_back(destination, stream);
+            return destination;
+        }
         SetHandleInformation(destination, HANDLE_FLAG_INHERIT, 0);
         HANDLE reading = nullptr;
         HANDLE writing = nullptr;
@@ -157,6 +164,31 @@ private:
             return destination == nullptr || write_all(destination, piece);
         });
         return writing_ends_.emplace_back(writing).get();
+    }
+
+    void read_back(HANDLE file, int stream) {
+        BY_HANDLE_FILE_INFORMATION info{};
+        const auto readable = std::make_shared<Handle>(
+            ReOpenFile(file, GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, 0));
+        if (!*readable || GetFileInformationByHandle(readable->get(), &info) == 0)
+            return writer_.send(TraceKind::unseen, 0, 0, "unread-output");
+        const std::array identity{info.dwVolumeSerialNumber, info.nFileIndexHigh, info.nFileIndexLow};
+        if (std::exchange(tailed_, identity) == identity)
+            return;
+        const auto end = [readable] {
+            LARGE_INTEGER size{};
+            GetFileSizeEx(readable->get(), &size);
+            return static_cast<std::uint64_t>(size.QuadPart);
+        };
+        const auto read = [readable](std::uint64_t offset, std::string& piece) -> std::size_t {
+            OVERLAPPED place{};
+            place.Offset = static_cast<DWORD>(offset);
+            place.OffsetHigh = static_cast<DWORD>(offset >> 32);
+            DWORD got = 0;
+            ReadFile(readable->get(), piece.data(), static_cast<DWORD>(piece.size()), &got, &place);
+            return got;
+        };
+        tails_.emplace_back(writer_, stream, FileTail::File{end, read}, end()).start();
     }
 
     void start_logs() {
@@ -192,6 +224,8 @@ private:
     std::optional<ConsoleText> console_;
     std::list<PipeReader> readers_;
     std::list<Handle> writing_ends_;
+    std::list<FileTail> tails_;
+    std::optional<std::array<DWORD, 3>> tailed_;  ///< Both streams may go to one file.
 };
 
 }  // namespace

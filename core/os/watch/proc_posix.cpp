@@ -1,5 +1,7 @@
 #include "core/os/watch/proc_posix.h"
 
+#include <dlfcn.h>
+#include <fcntl.h>
 #include <sys/wait.h>
 
 #include <fstream>
@@ -35,6 +37,18 @@ std::string proc_status(pid_t pid, const std::string& field) {
     return std::string(trim(before(after(proc_text(pid, "status"), "\n" + field + ":"), "\n")));
 }
 
+bool is_stopped(pid_t pid) {
+    return proc_status(pid, "State").starts_with('T');
+}
+
+std::vector<int> open_descriptors() {
+    std::vector<int> numbers;
+    for (const FolderEntry& entry : list_folder("/proc/self/fd").value_or(std::vector<FolderEntry>()))
+        numbers.push_back(to_int(entry.name));
+    std::erase_if(numbers, [](int number) { return ::fcntl(number, F_GETFD) < 0; });
+    return numbers;
+}
+
 void send_description(TraceWriter& writer, pid_t pid, int process, int parent) {
     const auto link = [pid](const char* name) { return link_target(proc_path(pid, name)).value_or("") + '\0'; };
     writer.send(TraceKind::process, process, parent, link("exe") + link("cwd") + proc_text(pid, "environ"));
@@ -51,11 +65,25 @@ Strings mapped_code(pid_t pid) {
     return paths;
 }
 
-int poll_processes(TraceWriter& writer, pid_t command) {
+std::uint64_t address_of_execve(pid_t pid) {
+    static const auto ours = []() -> std::pair<std::string, std::uint64_t> {
+        const void* function = ::dlsym(RTLD_NEXT, "execve");
+        Dl_info library{};
+        if (function == nullptr || ::dladdr(function, &library) == 0)
+            return {};
+        return {" " + real_path(library.dli_fname) + "\n",
+                reinterpret_cast<std::uintptr_t>(function) - reinterpret_cast<std::uintptr_t>(library.dli_fbase)};
+    }();
+    const std::string maps = "\n" + proc_text(pid, "maps");
+    // A library's first line starts with its base.
+    const std::size_t name = ours.first.empty() ? std::string::npos : maps.find(ours.first);
+    return name == std::string::npos ? 0 : std::strtoull(&maps[maps.rfind('\n', name) + 1], nullptr, 16) + ours.second;
+}
+
+void poll_processes(TraceWriter& writer, pid_t command, pid_t leader) {
     std::map<pid_t, Polled> alive;
     int count = 0;
-    int status = 0;
-    for (int round = 0; ::waitpid(command, &status, WNOHANG) == 0; ++round) {
+    for (int round = 0; ::waitpid(leader, nullptr, WNOHANG) == 0; ++round) {
         std::map<pid_t, Polled> earlier = std::exchange(alive, {});
         for (std::vector<std::pair<pid_t, int>> waiting{{command, 0}}; !waiting.empty();) {
             const auto [pid, parent] = waiting.back();
@@ -77,7 +105,6 @@ int poll_processes(TraceWriter& writer, pid_t command) {
         // Programs load most at their start, and reading a large one's maps holds it up.
         std::this_thread::sleep_for(std::chrono::milliseconds(std::min(1 + round, 200)));
     }
-    return status;
 }
 
 }  // namespace triage::os

@@ -3,16 +3,14 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 
 #include <array>
-#include <cstdlib>
-#include <cstring>
 
 namespace triage::os {
 namespace {
 
-constexpr std::size_t piece_size = std::size_t{1} << 16;
 // F_SETPIPE_SZ, which old headers lack.
 constexpr int set_pipe_size = 1031;
 
@@ -31,24 +29,28 @@ bool write_patiently(int descriptor, std::string_view bytes) {
 
 }  // namespace
 
-Relay::Relay(TraceWriter& writer, int stream, std::vector<int> destinations)
-    : writer_(writer), kind_(TraceKind::output), stream_(stream), destinations_(std::move(destinations)) {
-    termios mode{};
-    if (!destinations_.empty() && ::tcgetattr(destinations_.front(), &mode) == 0) {
-        source_ = Descriptor(::posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC));
-        if (source_ && ::unlockpt(source_.get()) == 0)
-            writing_end_ = Descriptor(::open(::ptsname(source_.get()), O_RDWR | O_NOCTTY | O_CLOEXEC));
-    }
-    if (!writing_end_) {
+Relay::Relay(TraceWriter& writer, int stream, Descriptor destination)
+    : writer_(writer), stream_(stream), destination_(std::move(destination)) {
+    struct stat real {};
+    if (std::array<int, 2> ends{}; ::fstat(destination_.get(), &real) == 0 && S_ISSOCK(real.st_mode) &&
+                                   ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0) {
+        source_ = Descriptor(ends[0]);
+        writing_end_ = Descriptor(ends[1]);
+    } else {
         std::tie(source_, writing_end_) = make_pipe();
-        return;
     }
-    // The real terminal turns line ends into what it needs, and that must happen once only.
-    mode.c_oflag &= ~static_cast<tcflag_t>(OPOST);
-    ::tcsetattr(writing_end_.get(), TCSANOW, &mode);
-    mode_ = mode;
-    follow_terminal_size();
+    ::fcntl(source_.get(), F_SETFL, O_NONBLOCK);
+    if (destination_)
+        ::fcntl(writing_end_.get(), F_SETFL, ::fcntl(destination_.get(), F_GETFL));
 }
+
+Relay::Relay(TraceWriter& writer, int stream, Descriptor destination, Terminal& terminal)
+    : writer_(writer),
+      stream_(stream),
+      terminal_(&terminal),
+      destination_(std::move(destination)),
+      source_(terminal.outside()),
+      writing_end_(terminal.open_inside()) {}
 
 Relay::Relay(TraceWriter& writer, TraceKind kind, const std::string& path) : writer_(writer), kind_(kind) {
     ::mkfifo(path.c_str(), 0600);
@@ -70,75 +72,99 @@ void Relay::start() {
     thread_ = std::thread([this] { run(); });
 }
 
+void Relay::flush_terminal() {
+    if (terminal_ != nullptr) {
+        pass_what_is_left();
+        terminal_->follow();
+    }
+}
+
 void Relay::drain() {
     writing_end_.close();
     drain_request_.second.close();
     drained_.get_future().wait();
 }
 
-bool Relay::follow_terminal_size() const {
-    winsize real{};
-    winsize ours{};
-    if (destinations_.empty() || ::ioctl(destinations_.front(), TIOCGWINSZ, &real) != 0 ||
-        ::ioctl(source_.get(), TIOCGWINSZ, &ours) != 0 || std::memcmp(&real, &ours, sizeof real) == 0)
-        return false;
-    return ::ioctl(source_.get(), TIOCSWINSZ, &real) == 0;
-}
-
-/// Keys are read from the real terminal, but curses sets their mode on the one that it writes to.
-void Relay::follow_terminal_mode() {
-    termios wanted{};
-    termios real{};
-    if (!mode_ || ::tcgetattr(source_.get(), &wanted) != 0 ||
-        (wanted.c_lflag == mode_->c_lflag && wanted.c_iflag == mode_->c_iflag) ||
-        ::tcgetattr(destinations_.front(), &real) != 0)
-        return;
-    mode_ = wanted;
-    wanted.c_oflag = real.c_oflag;
-    ::tcsetattr(destinations_.front(), TCSANOW, &wanted);
-}
-
-bool Relay::pass_piece(std::string& buffer, int wait_milliseconds) {
-    if (pollfd ready{source_.get(), POLLIN, 0}; over_ || ::poll(&ready, 1, wait_milliseconds) <= 0)
-        return false;
-    const ssize_t got = ::read(source_.get(), buffer.data(), buffer.size());
-    const std::string_view piece(buffer.data(), got > 0 ? static_cast<std::size_t>(got) : 0);
+std::string Relay::read_piece() {
+    const ssize_t got = ::read(source_.get(), buffer_.data(), buffer_.size());
     // A terminal's end is an error, not an empty read.
     over_ = got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR);
-    follow_terminal_mode();
-    if (!destinations_.empty() && !write_patiently(destinations_.front(), piece))
-        over_ = true;
-    if (!piece.empty())
-        writer_.send(kind_, 0, stream_, piece);
-    if (over_) {
-        // The command is to find its reader gone, and our own reader is not to wait for us.
-        source_.close();
-        for (const int destination : destinations_)
-            ::close(destination);
+    return buffer_.substr(0, got > 0 ? static_cast<std::size_t>(got) : 0);
+}
+
+bool Relay::pass_piece() {
+    const std::lock_guard lock(passing_);
+    std::string piece = over_ ? std::string() : read_piece();
+    if (piece.empty())
+        return false;
+    if (terminal_ != nullptr) {
+        // A read may end between the two halves of a line end.
+        for (int more = 0; more < 8 && piece.ends_with('\r'); ++more) {
+            const std::string rest = read_piece();
+            if (rest.empty())
+                break;
+            piece += rest;
+        }
+        // A prompt for a password must not show before the echo is off.
+        terminal_->follow();
+        terminal_->undo_line_ends(piece);
     }
-    return !piece.empty();
+    if (destination_ && !write_patiently(destination_.get(), piece))
+        over_ = true;
+    writer_.send(kind_, 0, stream_, piece);
+    return true;
+}
+
+void Relay::pass_what_is_left() {
+    // A pipe holds a megabyte at most; more than that comes from something that the command left running.
+    constexpr int most_pieces_left = 256;
+    for (int count = 0; count < most_pieces_left && pass_piece();)
+        ++count;
+}
+
+/// The command is to find its reader gone, and our own reader is not to wait for us.
+void Relay::close_both_ends() {
+    source_.close();
+    destination_.close();
+    if (terminal_ != nullptr)
+        terminal_->hang_up();
+}
+
+bool Relay::wait_and_pass(bool command_runs) {
+    // cuDNN logs a few lines for each training step, and waking us for every one would slow the program.
+    constexpr int pause_for_logs = 25;
+    // Nothing tells of a change of mode or of foreground.
+    constexpr int look_at_terminal = 10;
+    const bool serves_terminal = terminal_ != nullptr && command_runs && source_;
+    std::array ready{pollfd{source_.get(), POLLIN, 0}, pollfd{destination_.get(), 0, 0},
+                     pollfd{command_runs ? drain_request_.first.get() : -1, POLLIN, 0},
+                     pollfd{serves_terminal ? terminal_->pass_keys() : -1, POLLIN, 0}};
+    ::poll(ready.data(), ready.size(), serves_terminal ? look_at_terminal : -1);
+    int waiting = 0;
+    if (kind_ != TraceKind::output)
+        ::ioctl(source_.get(), FIONREAD, &waiting);
+    if ((ready[0].revents == 0 || !pass_piece()) && serves_terminal)
+        terminal_->follow();
+    if (kind_ != TraceKind::output && command_runs && waiting < static_cast<int>(buffer_.size() / 2))
+        ::poll(&ready[2], 1, pause_for_logs);
+    const std::lock_guard lock(passing_);
+    over_ = over_ || ready[1].revents != 0;
+    if (over_)
+        close_both_ends();
+    return ready[2].revents == 0;
 }
 
 void Relay::run() {
-    // A pipe holds a megabyte at most; more than that comes from something that the command left running.
-    constexpr int most_pieces_left = 256;
-    // cuDNN logs a few lines for each training step, and waking us for every one would slow the program.
-    constexpr int pause_for_logs = 25;
-    std::string buffer(piece_size, '\0');
-    for (std::array<pollfd, 2> ready{}; ready[1].revents == 0;) {
-        ready = {pollfd{source_.get(), POLLIN, 0}, pollfd{drain_request_.first.get(), POLLIN, 0}};
-        ::poll(ready.data(), ready.size(), -1);
-        int waiting = 0;
-        ::ioctl(source_.get(), FIONREAD, &waiting);
-        pass_piece(buffer, 0);
-        if (kind_ != TraceKind::output && waiting < static_cast<int>(piece_size / 2))
-            ::poll(&ready[1], 1, pause_for_logs);
+    while (wait_and_pass(true)) {
     }
-    for (int count = 0; count < most_pieces_left && pass_piece(buffer, 0);)
-        ++count;
+    pass_what_is_left();
+    if (terminal_ != nullptr)
+        terminal_->release();
+    if (over_)
+        close_both_ends();
     drained_.set_value();
-    while (!over_ && source_)
-        pass_piece(buffer, -1);
+    while (source_)
+        wait_and_pass(false);
 }
 
 }  // namespace triage::os

@@ -1,25 +1,24 @@
 #include "core/os/watch/tracer_posix.h"
 
 #include <sys/ptrace.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
 
 #include "core/base/containers.h"
-#include "core/base/paths.h"
 #include "core/os/files.h"
 #include "core/os/signals_posix.h"
 #include "core/os/watch/proc_posix.h"
+#include "core/os/watch/untraceable_posix.h"
 
 namespace triage::os {
 namespace {
 
-/// An exec must be seen coming, to let go of a program that cannot work while traced. Nearly every exec follows soon
-/// after a fork or another exec, so system calls are watched for this many stops after those: a few milliseconds.
+/// A setuid program is best let go before its exec: one that may not be read cannot be looked into afterwards. Nearly
+/// every exec follows soon after a fork or another exec, so system calls are watched for this many stops after those: a
+/// few milliseconds. A breakpoint in the C library takes over then.
 constexpr int stops_after_start = 1000;
 
 // glibc 2.17's headers lack some of these.
@@ -29,19 +28,6 @@ constexpr auto listen = static_cast<__ptrace_request>(0x4208);
 constexpr int event_stop = 128;
 constexpr int hardware_breakpoint = 4;
 constexpr int system_call_stop = SIGTRAP | 0x80;
-
-/// The kernel grants a traced program no privileges.
-bool gains_privileges(const std::string& path) {
-    return status(path).privileged || ::getxattr(path.c_str(), "security.capability", nullptr, 0) > 0;
-}
-
-/// A process can have one tracer only.
-bool traces_others(const std::string& path) {
-    return glob_match_any(
-               {"gdb*", "cuda-gdb*", "lldb*", "strace", "ltrace", "py-spy", "compute-sanitizer", "gputriage*"},
-               paths::name(path)) &&
-           is_file(path);
-}
 
 bool is_our_breakpoint(pid_t id) {
     siginfo_t info{};
@@ -74,15 +60,12 @@ bool Tracer::attach() {
     return true;
 }
 
-int Tracer::follow() {
-    while (!command_status_) {
-        int status = 0;
-        if (const pid_t id = ::waitpid(-1, &status, __WALL); id > 0)
+void Tracer::follow(pid_t leader) {
+    int status = 0;
+    for (pid_t id = 0; (id = ::waitpid(-1, &status, __WALL)) != leader && (id > 0 || errno == EINTR);) {
+        if (id > 0)
             take(id, status);
-        else if (errno != EINTR)
-            break;
     }
-    return command_status_.value_or(0);
 }
 
 void Tracer::leave() {
@@ -100,9 +83,11 @@ Tracer::Thread& Tracer::thread_of(pid_t id) {
         return known->second;
     const pid_t group = to_int(proc_status(id, "Tgid"));
     const Thread maker = value_of(threads_, group != id ? group : to_int(proc_status(id, "PPid")));
+    const std::uint64_t libc_exec = maker.libc_exec != 0 || group == id ? maker.libc_exec : address_of_execve(id);
     return threads_[id] = {.process = maker.process,
                            .loader_open = maker.loader_open,
-                           .has_breakpoint = maker.has_breakpoint && set_breakpoint(id, maker.loader_open),
+                           .libc_exec = libc_exec,
+                           .has_breakpoint = maker.has_breakpoint && set_breakpoints(id, maker.loader_open, libc_exec),
                            .stops_left = group != id ? 0 : stops_after_start};
 }
 
@@ -110,8 +95,6 @@ void Tracer::take(pid_t id, int status) {
     if (!WIFSTOPPED(status)) {
         if (const Thread thread = value_of(threads_, id); thread.is_first)
             send_ending(writer_, TraceKind::ended, thread.process, status);
-        if (id == command_)
-            command_status_ = status;
         threads_.erase(id);
         return;
     }
@@ -123,7 +106,7 @@ void Tracer::take(pid_t id, int status) {
     if (signal == system_call_stop) {
         stays = note_call(id, thread);
     } else if (event == PTRACE_EVENT_EXEC) {
-        note_exec(id, thread);
+        stays = note_exec(id, thread);
     } else if (event == PTRACE_EVENT_EXIT) {
         for (const std::string& path : thread.is_first ? mapped_code(id) : Strings())
             writer_.send(TraceKind::mapped, thread.process, 0, path);
@@ -134,8 +117,8 @@ void Tracer::take(pid_t id, int status) {
         ::ptrace(listen, id, nullptr, nullptr);
         return;
     } else if (event == 0 && signal == SIGTRAP && thread.has_breakpoint && is_our_breakpoint(id)) {
-        const auto call = call_at_breakpoint(id);
-        stays = !call || note_open(thread, call->path);
+        const auto call = call_at_breakpoint(id, thread.libc_exec);
+        stays = !call || (call->is_exec ? note_coming_exec(thread, call->path) : note_open(thread, call->path));
     } else if (event == 0) {
         delivered = signal;
     }
@@ -146,7 +129,7 @@ void Tracer::take(pid_t id, int status) {
         resume(id, thread, delivered);
 }
 
-void Tracer::note_exec(pid_t id, Thread& thread) {
+bool Tracer::note_exec(pid_t id, Thread& thread) {
     // Another thread that calls exec takes over the first one's id.
     if (unsigned long former = 0;
         ::ptrace(PTRACE_GETEVENTMSG, id, nullptr, &former) == 0 && static_cast<pid_t>(former) != id)
@@ -161,42 +144,59 @@ void Tracer::note_exec(pid_t id, Thread& thread) {
               .awaits_loader = mapped.size() > 1 && !musl,
               .stops_left = stops_after_start};
     send_description(writer_, id, thread.process, parent);
+    const std::string program = "/proc/" + std::to_string(id) + "/exe";
+    const std::string path = link_target(program).value_or("");
+    // Its exec was not seen coming, so the kernel has withheld its privileges. It has not run yet, and can start anew.
+    if (gains_privileges(program)) {
+        const bool anew = status("/proc/" + std::to_string(id) + "/root" + path).identity == status(program).identity &&
+                          exec_again(id, path);
+        writer_.send(TraceKind::unseen, thread.process, 0, anew ? "privileged" : "lost-privileges");
+        return false;
+    }
+    if (traces_others(path) || checks_for_leaks(program)) {
+        writer_.send(TraceKind::unseen, thread.process, 0, "debugger");
+        return false;
+    }
     // musl's loader shares its way to the kernel with every read and write of the program.
     if (!thread.awaits_loader)
-        writer_.send(TraceKind::unseen, thread.process, 0, musl ? "musl" : "static");
-    if (::geteuid() != 0 && gains_privileges("/proc/" + std::to_string(id) + "/exe"))
-        writer_.send(TraceKind::unseen, thread.process, 0, "lost-privileges");
+        writer_.send(TraceKind::unseen, thread.process, 0, musl ? "musl" : path.empty() ? "unreadable" : "static");
+    return true;
 }
 
 bool Tracer::note_call(pid_t id, Thread& thread) {
     if (--thread.stops_left == 0 && thread.awaits_loader)
         writer_.send(TraceKind::unseen, thread.process, 0, "searches");
+    if (thread.stops_left == 0 && thread.has_breakpoint && thread.libc_exec == 0) {
+        thread.libc_exec = address_of_execve(id);
+        set_breakpoints(id, thread.loader_open, thread.libc_exec);
+    }
     const auto call = entered_call(id);
     if (!call)
         return true;
-    if (call->is_exec) {
-        const bool privileged = gains_privileges(call->path);
-        if (!privileged && !traces_others(call->path))
-            return true;
-        writer_.send(TraceKind::process, ++process_count_, thread.process, call->path);
-        writer_.send(TraceKind::unseen, process_count_, 0, privileged ? "privileged" : "debugger");
-        return false;
-    }
+    if (call->is_exec)
+        return note_coming_exec(thread, call->path);
     const bool trapped_before = thread.has_breakpoint;
     if (std::exchange(thread.awaits_loader, false)) {
         thread.loader_open = call->instruction;
-        thread.has_breakpoint = set_breakpoint(id, call->instruction);
+        thread.has_breakpoint = set_breakpoints(id, call->instruction, 0);
         if (!thread.has_breakpoint)
             writer_.send(TraceKind::unseen, thread.process, 0, "searches");
     }
     return trapped_before || call->instruction != thread.loader_open || note_open(thread, call->path);
 }
 
+bool Tracer::note_coming_exec(const Thread& thread, const std::string& path) {
+    if (!gains_privileges(path))
+        return true;
+    writer_.send(TraceKind::process, ++process_count_, thread.process, path);
+    writer_.send(TraceKind::unseen, process_count_, 0, "privileged");
+    return false;
+}
+
 bool Tracer::note_open(const Thread& thread, const std::string& path) {
     const bool exists = ::access(path.c_str(), F_OK) == 0;
     writer_.send(exists ? TraceKind::opened : TraceKind::missed, thread.process, 0, path);
-    // LeakSanitizer traces its own process at the end.
-    if (!exists || !glob_match_any({"libasan.so*", "liblsan.so*", "libclang_rt.asan*"}, paths::name(path)))
+    if (!exists || !is_leak_checker(path))
         return true;
     writer_.send(TraceKind::unseen, thread.process, 0, "debugger");
     return false;
@@ -208,7 +208,7 @@ void Tracer::resume(pid_t id, const Thread& thread, int signal) {
 
 void Tracer::release(pid_t id, int signal) {
     if (threads_.at(id).has_breakpoint)
-        set_breakpoint(id, 0);
+        set_breakpoints(id, 0, 0);
     ::ptrace(PTRACE_DETACH, id, nullptr, static_cast<long>(signal));
     threads_.erase(id);
 }

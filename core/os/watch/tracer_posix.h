@@ -20,8 +20,8 @@ public:
 
     /// The command must not have called exec yet. False where tracing is forbidden.
     bool attach();
-    /// Returns the command's wait status.
-    int follow();
+    /// Returns when the command's parent, which is our child, has ended.
+    void follow(pid_t leader);
     /// Lets go of whatever the command left running.
     void leave();
 
@@ -31,22 +31,23 @@ private:
         bool is_first = false;       ///< The one that called exec, whose end is the program's.
         bool awaits_loader = false;  ///< The next open is the loader's.
         std::uint64_t loader_open = 0;
+        std::uint64_t libc_exec = 0;  ///< Where a late exec is seen coming.
         bool has_breakpoint = false;
         int stops_left = 0;  ///< At system calls.
     };
 
     void take(pid_t id, int status);
     Thread& thread_of(pid_t id);
-    void note_exec(pid_t id, Thread& thread);
-    /// These two say whether the thread is still ours to watch.
+    /// These say whether the thread is still ours to watch.
+    bool note_exec(pid_t id, Thread& thread);
     bool note_call(pid_t id, Thread& thread);
+    bool note_coming_exec(const Thread& thread, const std::string& path);
     bool note_open(const Thread& thread, const std::string& path);
     void resume(pid_t id, const Thread& thread, int signal);
     void release(pid_t id, int signal);
 
     TraceWriter& writer_;
     pid_t command_;
-    std::optional<int> command_status_;
     std::unordered_map<pid_t, Thread> threads_;
     int process_count_ = 0;
     bool leaving_ = false;

@@ -2,7 +2,6 @@
 #include <poll.h>
 #include <sys/wait.h>
 
-#include <array>
 #include <csignal>
 #include <system_error>
 #include <thread>
@@ -12,41 +11,36 @@
 #include "core/os/files.h"
 #include "core/os/signals_posix.h"
 #include "core/os/watch/channel.h"
-#include "core/os/watch/keeper_posix.h"
+#include "core/os/watch/forwarding_posix.h"
 
 namespace triage::os {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 
-std::atomic<pid_t> keeper_to_tell = 0;
-std::atomic<bool> was_interrupted = false;
-
-void ask_keeper_to_send(pid_t keeper, int signal) {
-    ::sigqueue(keeper, SIGRTMIN, sigval{.sival_int = signal});
-}
-
-/// While it lives, a signal to this process is one to the command.
-class SignalForwarding {
+/// Blocks every signal in this thread, or none, for a while.
+class SignalMask {
 public:
-    explicit SignalForwarding(pid_t keeper) {
-        keeper_to_tell = keeper;
-        was_interrupted = false;
-        for (std::size_t i = 0; i < forwarded_signals.size(); ++i)
-            earlier_.at(i) = std::signal(forwarded_signals.at(i), [](int signal) {
-                was_interrupted = was_interrupted || (signal != SIGUSR1 && signal != SIGUSR2);
-                ask_keeper_to_send(keeper_to_tell, signal);
-            });
+    explicit SignalMask(bool blocks) {
+        sigset_t signals{};
+        if (blocks)
+            sigfillset(&signals);
+        ::pthread_sigmask(SIG_SETMASK, &signals, &earlier_);
     }
-    SignalForwarding(const SignalForwarding&) = delete;
-    SignalForwarding& operator=(const SignalForwarding&) = delete;
-    ~SignalForwarding() {
-        for (std::size_t i = 0; i < forwarded_signals.size(); ++i)
-            std::signal(forwarded_signals.at(i), earlier_.at(i));
+    SignalMask(const SignalMask&) = delete;
+    SignalMask& operator=(const SignalMask&) = delete;
+    ~SignalMask() { ::pthread_sigmask(SIG_SETMASK, &earlier_, nullptr); }
+
+    /// Those that were blocked before, each after a comma.
+    std::string earlier() const {
+        std::string list;
+        for (int signal = 1; signal < NSIG; ++signal)
+            list += sigismember(&earlier_, signal) == 1 ? "," + std::to_string(signal) : "";
+        return list;
     }
 
 private:
-    std::array<void (*)(int), forwarded_signals.size()> earlier_{};
+    sigset_t earlier_{};
 };
 
 /// Not posix_spawn: the command is to inherit every descriptor and every ignored signal that we were given.
@@ -70,8 +64,10 @@ bool watch(const WatchOrder& order, const std::function<void(const TraceEvent&)>
     constexpr auto time_to_stop = std::chrono::milliseconds(600);
     const TemporaryFolder traces;
     auto [channel, keepers_end] = make_pipe();
-    const pid_t keeper =
-        channel ? start_keeper({order, std::to_string(keepers_end.get()), traces.path()}, keepers_end.get()) : -1;
+    // No signal may be lost, or end the keeper, before both are ready for it.
+    const SignalMask held(true);
+    const std::string link = std::to_string(keepers_end.get()) + held.earlier();
+    const pid_t keeper = channel ? start_keeper({order, link, traces.path()}, keepers_end.get()) : -1;
     if (keeper < 0)
         throw Failure("error.cannot-start",
                       {{"command", order.command.at(0)}, {"cause", std::generic_category().message(errno)}});
@@ -79,26 +75,33 @@ bool watch(const WatchOrder& order, const std::function<void(const TraceEvent&)>
     std::optional<SignalForwarding> forwarding;
     if (order.passage != Passage::nowhere)
         forwarding.emplace(keeper);
+    // What the caller blocks is blocked in the command, which may yet unblock it.
+    const SignalMask open(false);
 
     TraceReader reader;
     std::string piece(std::size_t{1} << 16, '\0');
     std::optional<Clock::time_point> stopping_since;
+    const auto take = [&listen](const TraceEvent& event) {
+        if (event.kind == TraceKind::finished && event.text == signal_name(SIGINT))
+            note_ctrl_c();
+        listen(event);
+    };
     for (bool more = true; more;) {
         if (progress.cancelled() && !stopping_since) {
             stopping_since = Clock::now();
-            ask_keeper_to_send(keeper, SIGTERM);
+            ask_for_signal(keeper, SIGTERM);
         } else if (stopping_since && Clock::now() > *stopping_since + time_to_stop) {
             stopping_since = Clock::now();
-            ask_keeper_to_send(keeper, SIGKILL);
+            ask_for_signal(keeper, SIGKILL);
         }
         if (pollfd source{channel.get(), POLLIN, 0}; ::poll(&source, 1, 50) <= 0)
             continue;
         const ssize_t got = ::read(channel.get(), piece.data(), piece.size());
-        more = got > 0 ? reader.take({piece.data(), static_cast<std::size_t>(got)}, listen) : got < 0 && errno == EINTR;
+        more = got > 0 ? reader.take({piece.data(), static_cast<std::size_t>(got)}, take) : got < 0 && errno == EINTR;
     }
     // The keeper may stay for days, beside a server.
     std::thread([keeper] { ::waitpid(keeper, nullptr, 0); }).detach();
-    return stopping_since || (forwarding && was_interrupted);
+    return stopping_since || (forwarding && SignalForwarding::interrupted());
 }
 
 }  // namespace triage::os
