@@ -355,6 +355,7 @@ inline constexpr auto finding_kinds = std::to_array<std::string_view>({
     "rocm.error/unsupported",
     "rocm.error/zluda",
     "run.cpu-fallback",
+    "run.output-lost",
     "tensorrt.engine-mismatch",
     "tensorrt.error",
     "toolchain.host-compiler",

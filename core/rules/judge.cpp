@@ -10,6 +10,7 @@
 #include "core/rules/log/log_remarks.h"
 #include "core/rules/ranking.h"
 #include "core/rules/rules.h"
+#include "core/rules/run/mere_words.h"
 #include "core/rules/run/run_outcome.h"
 
 namespace triage {
@@ -38,6 +39,7 @@ Diagnosis judge(const Case& c) {
     };
     for (const auto rule : rules)
         take(rule(c));
+    discount_mere_words(c, all.claims);
     take(log_outcome(c, all.claims));
     take(run_outcome(c, all.claims));
 

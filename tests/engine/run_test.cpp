@@ -1,3 +1,4 @@
+#include "core/base/shell.h"
 #include "core/model/json.h"
 #include "tests/support/harness.h"
 
@@ -167,6 +168,74 @@ private slots:
         const Report report =
             Bench().watched("sh -c 'echo RuntimeError: CUDA out of memory. Tried to allocate 2.00 GiB >&2; exit 1'");
         COMPARE_TEXT(report.findings.at(0).id, "cuda.out-of-memory");
+    }
+
+    void words_alone_do_not_fail_a_command_that_ended_well() {
+        Bench b;
+        for (const std::string& log : files_in(source_path("data/logs"))) {
+            const Report report = b.watched("cat " + quote_sh(log));
+            QVERIFY2(b.status == 0 && !contains(raised(report), "error"), (log + ": " + raised(report)).c_str());
+        }
+        const Report report = b.watched("echo RuntimeError: CUDA out of memory. Tried to allocate 2.00 GiB");
+        COMPARE_TEXT(raised(report), "");
+        COMPARE_TEXT(report.findings.at(0).id, "cuda.out-of-memory");
+    }
+
+    void the_drivers_log_fails_a_command_that_ended_well() {
+        Bench b;
+        b.copy(source_path("data/runs/cuda-log-no-kernel-image.txt"), "log");
+        for (const std::string words : {"", "CUDA error: no kernel image is available for execution on the device"}) {
+            const Report report = b.watched("--gpu H100 sh -c 'echo " + words + "; cat log >$CUDA_LOG_FILE'");
+            VERIFY_CONTAINS(raised(report), "error cuda.no-kernel-image");
+            QCOMPARE(b.status, 1);
+        }
+        b.watched("--gpu H100 cat log");
+        QCOMPARE(b.status, 0);
+    }
+
+    void output_to_a_file_is_read_back_without_what_the_file_held() {
+        Bench b;
+        const std::string fails = "sh -c 'echo RuntimeError: CUDA out of memory. >&2; exit 1' ";
+        for (const char* place : {">log 2>&1", "2>>log", "2<>log", "2>/dev/null"})
+            COMPARE_TEXT(raised(b.watched(fails + place)), "error cuda.out-of-memory");
+        for (const char* place : {">>log", "1<>log"})
+            COMPARE_TEXT(b.watched(std::string("sh -c 'echo; exit 1' ") + place,
+                                   "echo '\n\nRuntimeError: CUDA out of memory.' >log;")
+                             .findings.at(0)
+                             .id,
+                         "log.unrecognised");
+        COMPARE_TEXT(unseen(b.watched("true >/dev/null")), "unread-output");
+    }
+
+    void output_that_has_no_room_is_named() {
+        Bench b;
+        COMPARE_TEXT(raised(b.watched("sh -c 'echo hi' >/dev/full")), "error run.output-lost");
+        QCOMPARE(b.status, 1);
+        const Report survived = b.watched("sh -c 'echo hi; true' >/dev/full");
+        COMPARE_TEXT(raised(survived), "warning run.output-lost");
+        QCOMPARE(survived.run.exit_code, 0);
+        const Report limited = b.watched("seq 1000000 >out", "ulimit -f 1000;");
+        COMPARE_TEXT(raised(limited), "error run.output-lost");
+        QVERIFY(limited.run.failed());
+    }
+
+    void a_missing_interpreter_is_named() {
+        const Bench b;
+        b.build("exe foreign 'int main() {}' -Wl,--dynamic-linker=/lib/ld-other.so.1");
+        b.write("inner", "#!/no/such/perl\n");
+        for (const auto& [script, cause] : {std::pair("#!/bin/sh\r\necho hi\r\n", "Windows line ends"),
+                                            {"#!/usr/bin/env sh\r\necho hi\r\n", "Windows line ends"},
+                                            {"#! /old/venv/bin/python -u\n", "interpreter /old/venv/bin/python,"},
+                                            {"#!/usr/bin/env python9\n", "interpreter python9,"},
+                                            {"#!./inner\n", "interpreter /no/such/perl,"},
+                                            {"#!./foreign\n", "loader /lib/ld-other.so.1,"}}) {
+            b.write("start.sh", script);
+            for (const char* name : {"./start.sh", "start.sh"}) {
+                const Finished done = b.shell("chmod +x *; PATH=$PWD:$PATH " + gputriage_command() + " run " + name);
+                QCOMPARE(done.status, 2);
+                VERIFY_CONTAINS(done.errors, cause);
+            }
+        }
     }
 
     void threads_and_forked_workers_are_followed() {

@@ -201,6 +201,7 @@ Cases files() {
             {"file.unread/nested-archive", unread(UnreadCause::nested_archive)},
             {"log.no-gpu-fault", logging("Training complete.")},
             {"log.unrecognised/run", {.run = {.command = {"app"}, .exit_code = 3}}},
+            {"run.output-lost", {.run = {.command = {"app"}, .exit_code = 1, .unseen = {{"no-room"}}}}},
             {"run.cpu-fallback", {.run = {.command = {"app"}, .fell_back = true}}},
             {"log.unrecognised", logging("ERROR: the renderer gave up")}};
 }

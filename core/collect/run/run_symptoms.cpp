@@ -27,7 +27,7 @@ bool did_no_harm(const Run& run, const Symptom& symptom) {
     if (const auto* load = std::get_if<LoadFailure>(&symptom.what))
         return survived_load(run, load->fault);
     if (const auto* unknown = std::get_if<UnknownFailure>(&symptom.what))
-        return !run.failed() && unknown->form != FailureForm::gpu;
+        return !run.failed() && (unknown->form != FailureForm::gpu || !run.sought_driver);
     return !run.failed() && symptom.weight <= Weight::elsewhere;
 }
 

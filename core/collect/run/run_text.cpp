@@ -25,6 +25,21 @@ std::string whole_lines(std::string& unfinished, std::string_view piece) {
     return lines;
 }
 
+/// The libraries' own logs are a witness, and the output is not. An error that both tell has the line of the first.
+void mark_library_errors(Log& log, const Strings& lines) {
+    if (lines.empty())
+        return;
+    LogReader reader("");
+    reader.take_anything();
+    reader.feed(join(lines, "\n") + "\n");
+    const Log alone = reader.finish();
+    for (const LogFact& error : log.errors) {
+        if (error.line > log.line_count - alone.line_count ||
+            any_of(alone.errors, [&error](const LogFact& other) { return other.name == error.name; }))
+            log.facts.push_back({.name = "library-log", .line = error.line});
+    }
+}
+
 }  // namespace
 
 RunText::RunText(const std::string& encoding) : reader_("", encoding) {
@@ -71,7 +86,7 @@ void RunText::add_cudnn_refusal(Run& run) {
     refused_convolution_ = refusal->convolution;
     // Of a mere question, the refusal adds a reason to the program's own message, and is no error by itself.
     if (refusal->is_of_work())
-        reader_.feed("cuDNN: " + refusal->call + " returned " + refusal->status + "\n");
+        library_errors_.push_back("cuDNN: " + refusal->call + " returned " + refusal->status);
 }
 
 Log RunText::finish(Run& run) {
@@ -79,12 +94,14 @@ Log RunText::finish(Run& run) {
     for (const std::string& rest : {std::string(), unfinished_[0] + "\n", unfinished_[1] + "\n"})
         take_output(rest, 0);
     run.driver_logged = driver_.was_written();
-    for (const std::string& line : driver_.errors(run.failed()))
-        reader_.feed(line + "\n");
+    library_errors_ = driver_.errors(run.failed());
     add_cudnn_refusal(run);
-    if (skipped_output_)
+    for (const std::string& line : library_errors_)
+        reader_.feed(line + "\n");
+    if (skipped_output_ && !any_of(run.unseen, [](const Unseen& unseen) { return unseen.reason == "output"; }))
         run.unseen.push_back({"output"});
     Log log = reader_.finish();
+    mark_library_errors(log, library_errors_);
     run.fell_back = LogTopics(log).says(LogTopic::cpu_fallback);
     return log;
 }

@@ -28,6 +28,7 @@ private:
     DriverLog driver_;
     CudnnLog cudnn_;
     std::array<std::string, 4> unfinished_;  ///< Of the two outputs and the two logs.
+    Strings library_errors_;
     std::string backlog_;
     std::int64_t bytes_read_ = 0;
     bool skipped_output_ = false;

@@ -3,6 +3,7 @@
 #include "core/base/containers.h"
 #include "core/collect/run/run_facts.h"
 #include "core/collect/run/run_text.h"
+#include "core/collect/run/start_fault.h"
 #include "core/engine/failing_kernels.h"
 #include "core/engine/jobs.h"
 #include "core/engine/question.h"
@@ -81,6 +82,18 @@ void judge_loads(const Request& request, const Trace& trace, const RunText& text
     name_failing_kernels(facts, workspace.host_paths);
 }
 
+void require_started(const Trace& trace, bool interrupted, const std::string& command, const std::string& folder) {
+    // Behind "#!/usr/bin/env" it is env that starts, and then ends so.
+    constexpr int not_found = 127;
+    if (!trace.refusal().empty() || trace.run().exit_code == not_found) {
+        if (const auto failure = missing_interpreter(command, folder))
+            throw Failure(*failure);
+    }
+    if (!trace.refusal().empty() || (!trace.finished() && !interrupted))
+        throw Failure(trace.refusal().empty() ? "error.watch-lost" : "error.cannot-start",
+                      {{"command", command}, {"cause", trace.refusal()}});
+}
+
 void gather_for_run(const Request& request, Workspace& workspace, Facts& facts, const Progress& progress) {
     facts.targets = named_targets(request);
     const os::WatchOrder order = order_for(request);
@@ -101,12 +114,11 @@ void gather_for_run(const Request& request, Workspace& workspace, Facts& facts, 
                 request.take_output(event.text);
         },
         progress);
-    if (!trace.refusal().empty() || (!trace.finished() && !interrupted))
-        throw Failure(trace.refusal().empty() ? "error.watch-lost" : "error.cannot-start",
-                      {{"command", request.command.front()}, {"cause", trace.refusal()}});
+    const std::string folder = os::absolute_path(request.folder.empty() ? "." : request.folder);
+    require_started(trace, interrupted, request.command.front(), folder);
     Run& run = facts.run = trace.run();
     run.command = request.command;
-    run.folder = os::native_path(os::absolute_path(request.folder.empty() ? "." : request.folder));
+    run.folder = os::native_path(folder);
     run.interrupted = interrupted && (run.exit_code != 0 || !trace.finished());
     run.traced_cudnn = request.trace_cudnn;
     facts.log = text.finish(run);

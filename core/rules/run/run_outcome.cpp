@@ -51,7 +51,13 @@ Ruling run_outcome(const Case& c, std::vector<Claim>& claims) {
     const auto some = [&claims](auto predicate) {
         return any_of(claims, [&predicate](const Claim& claim) { return predicate(claim.finding); });
     };
-    const bool has_cause = some([](const Finding& finding) { return finding.severity == Severity::error; });
+    bool has_cause = some([](const Finding& finding) { return finding.severity == Severity::error; });
+    if (any_of(run.unseen, [](const Unseen& unseen) { return unseen.reason == "no-room"; })) {
+        const bool ended_it = run.failed() && !has_cause;
+        ruling.add(
+            make_finding("run.output-lost", ended_it ? Severity::error : Severity::warning, Confidence::measured));
+        has_cause = has_cause || ended_it;
+    }
     Claim* unknown = find_first(claims, [](const Claim& claim) { return has_id(claim.finding, "log.unrecognised"); });
     if (run.failed() && unknown != nullptr) {
         add_ending(unknown->finding, run);
