@@ -87,6 +87,64 @@ private slots:
 
     void a_reader_that_leaves_ends_the_writer() { COMPARE_TEXT(output_of("watched yes | head -n 1"), "y\n"); }
 
+    void every_signal_reaches_the_commands_handler() {
+        const Scratch scratch;
+        scratch.build(R"(exe app '#include <signal.h>
+            #include <stdio.h>
+            void say(int signal) { printf("%d ", signal); fflush(stdout); _exit(0); }
+            int main(int n, char** words) { signal(atoi(words[1]), say); creat("up", 0600); sleep(30); }')");
+        const std::string numbers = "3 6 10 11 13 14 18 20 24 25 26 27 28 30 34 40 ";
+        COMPARE_TEXT(with_watched(scratch, "for signal in " + numbers + R"(; do rm -f up
+            "$gputriage" run ./app $signal & await up; kill -$signal $!; wait $!; done)")
+                         .output,
+                     numbers);
+    }
+
+    void the_caller_sees_the_command_stop_and_go_on() {
+        COMPARE_TEXT(
+            output_of(
+                R"sh(is() { for _ in $(seq 600); do grep -q "State:.[$2]" /proc/$1/status && return; sleep 0.05; done; false; }
+            "$gputriage" run sh -c 'echo $$ >pid; touch up; while [ ! -e go ]; do :; done; touch going; kill -STOP $$; echo over' &
+            await up; kill -STOP $!; is $(cat pid) tT; sleep 0.2; kill -CONT $!; sleep 0.2; touch go; await going
+            is $! T; kill -CONT $(cat pid); wait $!)sh"),
+            "over\n");
+    }
+
+    void a_reader_that_has_left_is_the_commands_to_find() {
+        const std::string script =
+            R"( sh -c 'touch up; until [ -e gone ]; do sleep 0.05; done; sleep 0.3; echo x; touch wrote' |
+            { await up; exec <&-; touch gone; }; ls wrote || echo stopped)";
+        COMPARE_TEXT(output_of("watched" + script), "stopped\n");
+        COMPARE_TEXT(output_of(script), "stopped\n");
+    }
+
+    void a_setuid_program_has_its_rights_however_late_it_starts() {
+        SKIP_WITHOUT("setpriv")
+        const Scratch scratch;
+        scratch.build(R"sh(exe mighty '#include <stdio.h>
+                #include <stdlib.h>
+                int main(int n, char** words) { printf("%d %s %s\n", geteuid(), words[n - 1], getenv("WORD")); }'
+            exe late 'int main(int n, char** words) { for (int i = 0; i < 5000; ++i) getppid(); execv(words[1], words + 1); }'
+            exe still 'int main(int n, char** words) { for (int i = 0; i < 5000; ++i) getppid(); execv(words[1], words + 1); }' -static
+            cp mighty hidden; chmod 4755 mighty; chmod 4711 hidden; chmod 755 .; mkdir -m 777 tmp)sh");
+        const std::string as_nobody = "WORD=kept setpriv --reuid 65534 --regid 65534 --clear-groups ";
+        if (scratch.shell(as_nobody + "./mighty last").output != "0 last kept\n")
+            QSKIP("this needs root, to make a setuid program for another user");
+        scratch.copy(QCoreApplication::applicationDirPath().toStdString() + "/gputriage", "gputriage");
+        for (const char* command : {"./mighty", "./hidden", "./late ./mighty", "./still ./mighty", "./late ./hidden"})
+            COMPARE_TEXT(
+                with_watched(scratch, "chmod 755 gputriage; " + as_nobody + "./gputriage run " + command + " a last")
+                    .output,
+                "0 last kept\n");
+    }
+
+    void a_sanitizer_that_is_linked_in_still_works() {
+        const Scratch scratch;
+        if (scratch.shell("exe app 'int main() {}' -fsanitize=address -static-libasan -s; ./app").status != 0)
+            QSKIP("this needs AddressSanitizer's static library");
+        QCOMPARE(with_watched(scratch, "watched ./app; watched sh -c './app && ./app'").status, 0);
+    }
+
     void a_terminal_stays_a_terminal() {
         SKIP_WITHOUT("script")
         const std::string seen = output_of(R"(export gputriage
