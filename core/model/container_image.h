@@ -26,6 +26,7 @@ struct DriverFile {
     DriverFileKind kind = DriverFileKind::real;
     std::string version;
     bool precedes_host = false;  ///< Its folder is searched before the one in which the host's driver appears.
+    Strings parts;               ///< It, its other names, and that driver's other libraries beside it. Not saved.
 };
 
 /// A newer driver library that is meant to run on an older kernel module.
@@ -34,6 +35,7 @@ struct CompatFolder {
     std::string driver;
     std::vector<int> branches;  ///< Those of the kernel modules that it says it works on.
     bool forced = false;        ///< The image puts it on the loader's path itself.
+    Strings parts;              ///< That driver's libraries in the folder, under all their names. Not saved.
 };
 
 /// What is particular to a container image. Its binaries are in the report's files.

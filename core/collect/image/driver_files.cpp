@@ -38,13 +38,35 @@ std::vector<int> branches_in_note(HostFiles& files, const std::string& path) {
     return branches;
 }
 
+/// The folder may be an application's, so only what is surely of this driver counts: the library under each of its
+/// names, and the others that bear the driver's version.
+Strings parts_of_driver(HostFiles& files, const std::string& library) {
+    const std::string real = files.real_path(library);
+    const std::string version = driver_in_name(real);
+    Strings parts;
+    for (const std::string& path : files.expand(paths::parent(library) + "/lib*.so*")) {
+        const std::string target = files.real_path(path);
+        const bool is_nvidias = glob_match_any({"libcuda*", "libnv*", "lib*_nvidia.*"}, paths::name(target));
+        if (target == real || (is_nvidias && !version.empty() && driver_in_name(target) == version))
+            parts.push_back(path.substr(files.root().size()));
+    }
+    return parts;
+}
+
+/// /usr/local/cuda/compat, or a copy such as /opt/compat-12.4, but not /opt/compatible-app.
+bool is_in_compat(HostFiles& files, const std::string& path) {
+    return any_of(split(files.real_path(path).substr(files.root().size()), "/"), [](const std::string& name) {
+        return name.starts_with("compat") && (name == "compat" || !is_letter(after(name, "compat").front()));
+    });
+}
+
 /// NVIDIA's toolkit leaves a folder with more than one alone.
 CompatFolder compat_in(HostFiles& files, const std::string& folder, bool forced) {
     const Strings found = files.expand(files.root() + folder + "/libcuda.so.*.*");
     if (found.size() != 1 || driver_in_name(found.front()).empty())
         return {};
     return {found.front().substr(files.root().size()), driver_in_name(found.front()),
-            branches_in_note(files, found.front()), forced};
+            branches_in_note(files, found.front()), forced, parts_of_driver(files, found.front())};
 }
 
 bool is_where_host_mounts(const std::string& folder) {
@@ -57,10 +79,10 @@ void add_from_folder(HostFiles& files, const std::string& folder, bool precedes_
         for (const std::string& path : files.expand(files.root() + folder + pattern)) {
             const BinaryPtr library = files.open(path);
             const std::string real = files.real_path(path);
-            if (!library || contains(real, "/compat/"))
+            if (!library || is_in_compat(files, path))
                 continue;
-            DriverFile file{path.substr(files.root().size()), DriverFileKind::real, driver_in_name(real),
-                            precedes_host};
+            DriverFile file{path.substr(files.root().size()), DriverFileKind::real, driver_in_name(real), precedes_host,
+                            parts_of_driver(files, path)};
             if (library->content == Content::empty)
                 file.kind = DriverFileKind::placeholder;
             else if (library->is_driver_stub || contains(real, "/stubs/"))
@@ -92,7 +114,7 @@ void add_driver_files(HostFiles& files, const Values& environment, ContainerImag
         // Other runtimes mount the host's driver here, and 32-bit copies are passed over.
         if (folder.starts_with("/usr/local/nvidia/") || contains(folder, "i386") || folder.ends_with("32"))
             continue;
-        if (!contains(files.real_path(files.root() + folder).substr(files.root().size()), "/compat"))
+        if (!is_in_compat(files, files.root() + folder))
             add_from_folder(files, folder, precedes_host, image);
         else if (CompatFolder compat = compat_in(files, folder, true);
                  precedes_host && !compat.path.empty() && !image.compat.forced)

@@ -155,7 +155,7 @@ std::vector<ListedLayer> read_layers(ImageStore& store, const ImageEntry& image,
     if (!image.lacks.empty())
         throw Failure("error.image-lacks", {{"path", store.path()}, {"member", image.lacks}});
     if (image.layers.size() > most_layers)
-        throw Failure("error.archive-too-many", {{"path", store.path()}, {"limit", grouped(most_layers)}});
+        throw Failure("error.image-too-many-layers", {{"path", store.path()}, {"limit", grouped(most_layers)}});
     std::deque<LayerReader> readers;
     std::uint64_t stored = 0;
     std::uint64_t to_read = 0;

@@ -101,7 +101,8 @@ private:
             if (text_of(field(platform, "os")) == "unknown" || !seen_.insert(name + " " + file).second)
                 continue;
             if (seen_.size() > most_manifests)
-                throw Failure("error.archive-too-many", {{"path", files_.path}, {"limit", grouped(most_manifests)}});
+                throw Failure("error.image-too-many-manifests",
+                              {{"path", files_.path}, {"limit", grouped(most_manifests)}});
             const ImageEntry outline{.name = name,
                                      .system = text_of(field(platform, "os")),
                                      .cpu = text_of(field(platform, "architecture"))};

@@ -74,8 +74,11 @@ Command docker_run_step(const Strings& words) {
     return {Shell::dockerfile, "RUN " + command_line(Platform::gnu_linux, words).front().text};
 }
 
-Command remove_compat(const ContainerImage& image) {
-    return docker_run_step({"rm", "-rf", paths::parent(image.compat.path)});
+Command docker_remove_step(const Strings& files) {
+    Strings words{"rm", "-f"};
+    for (const std::string& file : files)
+        add_unique(words, file);
+    return docker_run_step(words);
 }
 
 Fix variable_in_image(const char* action, const std::string& name, const std::string& value) {
@@ -98,7 +101,7 @@ void adapt_to_image(const Case& c, Finding& finding) {
     // Whatever leads to a stub, without that name for it the loader goes on to the host's driver.
     if (is_kind(finding, "cuda.no-driver/stub") && path.starts_with(image.root))
         finding.fixes.insert(finding.fixes.begin(),
-                             {{"fix.remove-stub"}, {docker_run_step({"rm", "-f", path.substr(image.root.size())})}});
+                             {{"fix.remove-stub"}, {docker_remove_step({path.substr(image.root.size())})}});
     for (Fix& fix : finding.fixes) {
         write_as_dockerfile(image, fix);
         for (Command& command : fix.commands) {

@@ -6,7 +6,8 @@ namespace triage {
 
 /// `RUN` with these words, each taken literally.
 Command docker_run_step(const Strings& words);
-Command remove_compat(const ContainerImage& image);
+/// Removes these very files, and never a folder or whatever a pattern may match.
+Command docker_remove_step(const Strings& files);
 /// A fix that sets a variable in the image,
 Fix variable_in_image(const char* action, const std::string& name, const std::string& value);
 /// and one that sets it for one container.

@@ -28,10 +28,11 @@ void judge_compat(const ContainerImage& image, const Target& target, Ruling& rul
         const Version own(image.compat.driver);
         if (own > Version(target.driver))
             advise_on_old_driver(finding, target, own);
-        // Without the folder the host's driver must do, which it cannot for a newer major release.
+        // Without these libraries the host's driver must do, which it cannot for a newer major release.
         const bool host_suffices = Version(target.cuda).first() >= cuda_of_driver(own).first();
         if (host_suffices)
-            finding.fixes.insert(finding.fixes.begin(), {{"fix.remove-compat"}, {remove_compat(image)}});
+            finding.fixes.insert(finding.fixes.begin(),
+                                 {{"fix.remove-compat"}, {docker_remove_step(image.compat.parts)}});
     }
     ruling.add(std::move(finding));
 }
@@ -64,14 +65,10 @@ void judge_driver_files(const Case& c, Ruling& ruling) {
     Finding finding = make_finding(
         "cuda.driver-mismatch/image-driver", breaks ? Severity::error : Severity::warning, Confidence::derived,
         {{"path", image.root + baked.front().path}, {"library_version", baked.front().version}});
-    Strings patterns;
-    for (const DriverFile& file : baked) {
-        const std::string folder = quote_sh(paths::parent(file.path));
-        add_unique(patterns, folder + "/libcuda.so.* " + folder + "/libnvidia-ml.so.*");
-        if (!file.version.empty())
-            add_unique(patterns, folder + "/lib*.so." + file.version);
-    }
-    finding.fixes = {{{"fix.remove-driver-files"}, {{Shell::dockerfile, "RUN rm -f " + join(patterns, " ")}}}};
+    Strings parts;
+    for (const DriverFile& file : baked)
+        append(parts, file.parts);
+    finding.fixes = {{{"fix.remove-driver-files"}, {docker_remove_step(parts)}}};
     ruling.add(std::move(finding));
 }
 

@@ -54,7 +54,7 @@ void advise_on_condition(const Case& c, std::size_t index, const std::string& ex
     Fix waiver = variable_at_start("fix.waive-condition", "NVIDIA_DISABLE_REQUIRE", "1");
     if (compat > CompatUse::works) {
         waiver = variable_in_image("fix.waive-condition-and-compat", "NVIDIA_DISABLE_REQUIRE", "1");
-        waiver.commands.push_back(remove_compat(image));
+        waiver.commands.push_back(docker_remove_step(image.compat.parts));
         waiver.environment.clear();
     }
     finding.fixes.insert(would_run_unchecked(c.facts, index) ? finding.fixes.begin() : finding.fixes.end(), waiver);

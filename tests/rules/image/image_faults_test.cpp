@@ -140,6 +140,35 @@ private slots:
         QVERIFY(!contains(render(report, Format::json, {}), "hunter2"));
     }
 
+    void only_the_drivers_own_files_are_removed() {
+        for (const std::string folder : {"/opt/compatible-app", "/opt/compat", "/usr/local"}) {
+            const std::string place = folder == "/usr/local"
+                                          ? "rm -r r/usr/local; mkdir -p r/srv/compat; ln -s ../srv/compat r/usr/local"
+                                          : "mkdir r" + folder;
+            MadeUpImage image{{layer(place + "; cd r" + folder + R"sh(
+                v=525.60.13; so libcuda.so.$v libcuda.so.1 'int cuInit(){}'; ln -s libcuda.so.$v libcuda.so.1
+                so libnvidia-nvvm.so.$v libnvidia-nvvm.so.4 ''; ln -s libnvidia-nvvm.so.$v libnvidia-nvvm.so.4
+                so libmine.so.$v libmine.so.1 ''; echo 'print(1)' >main.py; cd - >/dev/null)sh")}};
+            image.variables = {"LD_LIBRARY_PATH=" + folder};
+            const Report report = image.checked(scratch_, on("H100", "580.65"));
+            VERIFY_CONTAINS(raised(report), "error cuda.driver-mismatch");
+            COMPARE_TEXT(raised(mended(image, report).checked(scratch_, on("H100", "580.65"))), "");
+            COMPARE_TEXT(scratch_.shell("ls r" + folder + "/").output, "libmine.so.525.60.13\nmain.py\n");
+        }
+    }
+
+    void too_many_layers_are_called_layers() {
+        MadeUpImage image;
+        for (int i = 0; i <= 400; ++i)
+            image.layers.push_back(tar_of({{"etc/" + std::to_string(i), ""}}));
+        try {
+            image.checked(scratch_);
+            QFAIL("401 layers were read");
+        } catch (const Failure& failure) {
+            VERIFY_CONTAINS(failure.what(), "layers");
+        }
+    }
+
     void a_stub_counts_only_where_the_loader_meets_it() {
         MadeUpImage image{
             {layer("mkdir r/opt/stubs; so r/opt/stubs/libcuda.so libcuda.so.1 'int cuInit(){return 34;}'\n"
