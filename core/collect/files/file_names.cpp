@@ -42,7 +42,7 @@ bool may_be_binary(std::string_view path) {
 }
 
 bool worth_opening(std::string_view path) {
-    return may_be_binary(path) || path.ends_with(".tar.gz");
+    return may_be_binary(path) || glob_match_any({"*.tar.gz", "*.so.gz", "*.so.*.gz", "*.dll.gz"}, paths::name(path));
 }
 
 }  // namespace triage

@@ -20,7 +20,7 @@ std::uint64_t bytes_to_unpack(const std::string& path, std::string_view start) {
                                   path))
         return UINT64_MAX;
     const bool nested =
-        worth_opening(path) && is_nested_archive(path, is_archive(start) ? Content::archive : Content::other);
+        worth_opening(path) && is_nested_archive(path, is_archive(start) ? Content::archive : Content::other, true);
     return nested ? bytes_for_a_glance(path, start) : 0;
 }
 

@@ -61,18 +61,20 @@ public:
             if (!files_.is_file(path) || !promises_code(files_.real_path(path)))
                 note_other_file(path, files_.open(path));
         }
-        for (const std::string& path : archives_with_code(files_, archives_, progress_))
+        for (const std::string& path : archives_with_code(files_, archives_, in_archive(), progress_))
             subject_.unread.push_back({path, UnreadCause::nested_archive});
         std::ranges::sort(subject_.unread, {}, &UnreadFile::path);
     }
 
 private:
+    bool in_archive() const { return subject_.kind == Subject::Kind::archive; }
+
     void note_other_file(const std::string& path, const BinaryPtr& file) {
         const os::FileKind kind = file ? os::FileKind::file : files_.status(path).kind;
         if (file ? file->content == Content::unreadable : kind == os::FileKind::denied) {
             subject_.unread.push_back({path, UnreadCause::denied});
         } else if (!promises_code(path)) {
-            if (file && is_nested_archive(path, file->content))
+            if (file && is_nested_archive(path, file->content, in_archive()))
                 archives_.push_back(path);
         } else if (file) {
             if (const auto cause = why_not_code(files_, path, file->content);

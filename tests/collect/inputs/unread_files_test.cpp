@@ -101,6 +101,21 @@ private slots:
                      "error.no-binaries");
     }
 
+    void nothing_in_an_archive_that_may_hold_code_is_passed_over() {
+        SKIP_WITHOUT("zip")
+        const Scratch scratch;
+        scratch.build(R"sh(
+            lib libops.so ''; lib box/libgood.so ''; exe t64.exe 'int main(){}'; echo text >README
+            zip -q box/ops-1.0-py3-none-any.whl README libops.so; zip -q box/pip-24.0-py3-none-any.whl README t64.exe
+            zip -q box/ops.jar libops.so; zip -q box/notes.docx README; gzip -c libops.so >box/libops.so.gz
+            zip -q inner.zip libops.so; tar -czf box/deep.tar.gz inner.zip; echo 7z >box/ops.7z
+            head -c 5000000 /dev/urandom >data; tar -czf box/late.tar.gz data libops.so
+            tar -czf box.tar.gz box)sh");
+        COMPARE_TEXT(replace_all(unread(check(scratch.path("box.tar.gz"))), " nested-archive", ""),
+                     "deep.tar.gz, late.tar.gz, libops.so.gz, ops-1.0-py3-none-any.whl, ops.7z, ops.jar");
+        VERIFY_CONTAINS(unread(check(scratch.path("box"))), "ops-1.0-py3-none-any.whl");
+    }
+
     void closed_files_and_folders_are_listed() {
         const Scratch scratch;
         // The build's folder may be closed to another user.
