@@ -1,5 +1,7 @@
 #include "core/base/requirement.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <climits>
 #include <tuple>
@@ -51,7 +53,7 @@ struct PackageVersion {
         } else if (word == "dev") {
             dev = number;
             stage = stage == released && post < 0 ? development : stage;
-        } else if (word == "post") {
+        } else if (word == "post" || word == "rev" || word == "r") {
             post = number;
         } else {
             stage = word[0] == 'b' ? beta : candidate;
@@ -85,6 +87,8 @@ std::pair<std::string_view, std::string_view> split_clause(std::string_view clau
 }
 
 bool holds(std::string_view version, std::string_view sign, std::string_view wanted) {
+    if (sign == "===")
+        return equal_ignoring_case(version, wanted);
     if (sign == "!=" || sign.starts_with("="))
         return is_equal(version, wanted) == (sign != "!=");
     const auto order = compare_package_versions(version, wanted);
@@ -97,57 +101,103 @@ bool holds(std::string_view version, std::string_view sign, std::string_view wan
     return sign.starts_with(std::is_lt(order) ? '<' : '>');
 }
 
+/// Old metadata has ">=1.0.*", which pip took until 24.1, so a wildcard passes after any sign.
+bool is_clause(const std::string& clause) {
+    static const RE2 form(R"((?i)===[\w.+!*-]+|(?:[=!<>~]=|[<>])v?(?:\d+!)?\d+(?:\.\d+)*)"
+                          R"((?:\.\*|(?:[._-]?(?:a|b|c|rc|alpha|beta|pre|preview)[._-]?\d*)?)"
+                          R"((?:-\d+|[._-]?(?:post|rev|r)[._-]?\d*)?(?:[._-]?dev[._-]?\d*)?)"
+                          R"((?:\+[a-z0-9]+(?:[._-][a-z0-9]+)*)?))");
+    return RE2::FullMatch(clause, form);
+}
+
+/// True, false, or not known. "or" is the greater of two, and "and" the lesser.
+enum class Truth { no, open, yes };
+
+/// As versions where both sides are, and else as text.
+bool compares(const std::string& left, const std::string& sign, const std::string& right) {
+    if (sign.ends_with("in"))
+        return contains(right, left) == (sign == "in");
+    if (is_clause(sign + right) && is_clause("==" + left))
+        return holds(left, sign, right);
+    if (left == right)
+        return sign.ends_with('=') && sign != "!=";
+    return sign == "!=" || sign.starts_with(left < right ? '<' : '>');
+}
+
 /// marker = term {"or" term}; term = atom {"and" atom}; atom = "(" marker ")" | value operator value.
 class Marker {
 public:
     Marker(std::string_view text, const Values& variables) : rest_(text), variables_(variables) {}
 
-    bool any_term(int depth = 0) {
-        bool result = all_atoms(depth);
-        while (take("or"))
-            result = all_atoms(depth) || result;
-        return result;
+    /// Nothing if it is no marker.
+    std::optional<Truth> evaluate() {
+        const Truth truth = any_term(0);
+        return well_formed_ && trim(rest_).empty() ? std::optional(truth) : std::nullopt;
     }
 
 private:
     static constexpr int deepest = 32;
 
-    bool all_atoms(int depth) {
-        bool result = atom(depth);
-        while (take("and"))
-            result = atom(depth) && result;
+    Truth any_term(int depth) {
+        Truth result = all_atoms(depth);
+        while (take("or"))
+            result = std::max(all_atoms(depth), result);
         return result;
     }
 
-    bool atom(int depth) {
+    Truth all_atoms(int depth) {
+        Truth result = atom(depth);
+        while (take("and"))
+            result = std::min(atom(depth), result);
+        return result;
+    }
+
+    Truth atom(int depth) {
         if (depth < deepest && take("(")) {
-            const bool result = any_term(depth + 1);
-            return take(")") && result;
+            const Truth result = any_term(depth + 1);
+            well_formed_ = take(")") && well_formed_;
+            return result;
         }
-        const std::optional<std::string> left = value();
-        const bool negated = take("not");
-        const std::string_view sign = take("in") ? "in" : take_while(rest_, [](char c) {
-            return contains(operator_characters, {&c, 1});
-        });
-        const std::optional<std::string> right = value();
+        names_extra_ = false;
+        std::optional<std::string> left = value();
+        const std::string sign = comparison();
+        std::optional<std::string> right = value();
         if (!left || !right)
-            return false;
-        if (sign == "in")
-            return contains(*right, *left) != negated;
-        if (!right->empty() && is_digit(right->front()))
-            return holds(*left, sign, *right);
-        return (canonical_package_name(*left) == canonical_package_name(*right)) == (sign != "!=");
+            return Truth::open;
+        if (names_extra_) {
+            left = canonical_package_name(*left);
+            right = canonical_package_name(*right);
+        }
+        return compares(*left, sign, *right) ? Truth::yes : Truth::no;
+    }
+
+    std::string comparison() {
+        for (const char* sign : {"===", "==", "!=", "~=", "<=", ">=", "<", ">", "in"}) {
+            if (take(sign))
+                return sign;
+        }
+        well_formed_ = take("not") && take("in") && well_formed_;
+        return "not in";
     }
 
     std::optional<std::string> value() {
+        static const Strings names = words(
+            "os_name sys_platform platform_machine platform_python_implementation platform_release platform_system "
+            "platform_version python_version python_full_version implementation_name implementation_version extra");
         for (const char* quote : {"'", "\""}) {
             if (take(quote)) {
+                well_formed_ = well_formed_ && contains(rest_, quote);
                 const std::string text(before(rest_, quote));
                 rest_ = after(rest_, quote);
                 return text;
             }
         }
-        const auto found = variables_.find(take_while(rest_, is_name_character));
+        // The spellings of PEP 345 still work.
+        std::string name = replace_all(take_while(rest_, is_name_character), ".", "_");
+        name = name == "python_implementation" ? "platform_" + name : name;
+        well_formed_ = well_formed_ && has(names, name);
+        names_extra_ = names_extra_ || name == "extra";
+        const auto found = variables_.find(name);
         return found == variables_.end() ? std::nullopt : std::optional(found->second);
     }
 
@@ -160,7 +210,31 @@ private:
 
     std::string_view rest_;
     const Values& variables_;
+    bool well_formed_ = true;
+    bool names_extra_ = false;
 };
+
+bool is_identifier(std::string_view word) {
+    return !word.empty() && is_alphanumeric(word.front()) && is_alphanumeric(word.back()) &&
+           all_of(word, is_name_character);
+}
+
+/// A URL may hold a semicolon, so a space must stand beside the one that starts its marker.
+std::size_t marker_start(std::string_view text) {
+    return text.starts_with('@') ? std::min(text.find("; "), text.find(';', text.find(" ;"))) : text.find(';');
+}
+
+/// Nothing if it is no specifier.
+std::optional<std::string> specifier_in(std::string_view text) {
+    if (text.starts_with('(') && text.ends_with(')'))
+        text = text.substr(1, text.size() - 2);
+    Strings clauses = words(text, ",");
+    for (std::string& clause : clauses) {
+        const auto [sign, wanted] = split_clause(clause);
+        clause = std::string(sign).append(trim(wanted));
+    }
+    return all_of(clauses, is_clause) ? std::optional(join(clauses, ",")) : std::nullopt;
+}
 
 }  // namespace
 
@@ -168,6 +242,8 @@ std::string canonical_package_name(std::string_view name) {
     std::string result = lower(name);
     std::ranges::replace_if(
         result, [](char c) { return c == '_' || c == '.'; }, '-');
+    result.erase(std::unique(result.begin(), result.end(), [](char a, char b) { return a == '-' && b == '-'; }),
+                 result.end());
     return result;
 }
 
@@ -205,8 +281,19 @@ std::string Requirement::floor() const {
     return highest;
 }
 
-bool Requirement::applies(const Values& variables) const {
-    return marker.empty() || Marker(marker, variables).any_term();
+bool Requirement::contradicts_itself() const {
+    // A pin without a local version leaves that open.
+    const Strings clauses = words(specifier, ",");
+    if (!pin().empty())
+        return !any_of(clauses, [this](const std::string& clause) { return allows(split_clause(clause).second); });
+    return !floor().empty() && any_of(clauses, [this](const std::string& clause) {
+        return clause.starts_with('<') && !Requirement{.specifier = clause}.allows(floor());
+    });
+}
+
+std::optional<bool> Requirement::marker_holds(const Values& variables) const {
+    const Truth truth = marker.empty() ? Truth::yes : Marker(marker, variables).evaluate().value_or(Truth::open);
+    return truth == Truth::open ? std::nullopt : std::optional(truth == Truth::yes);
 }
 
 std::string Requirement::extra() const {
@@ -219,26 +306,42 @@ std::string Requirement::text() const {
 }
 
 Requirement parse_requirement(std::string_view text) {
-    std::string_view rest = trim(before(text, ";"));
-    if (rest.empty() || !is_alphanumeric(rest.front()))
-        return {};
-    Requirement requirement{.name = canonical_package_name(take_while(rest, is_name_character)),
-                            .marker = std::string(trim(after(text, ";")))};
+    std::string_view rest = trim(text);
+    const std::string_view name = take_while(rest, is_name_character);
+    Requirement requirement{.name = canonical_package_name(name)};
     rest = trim(rest);
-    if (rest.starts_with('[')) {
+    if (rest.starts_with('[') && contains(rest, "]")) {
         requirement.extras = words(before(rest.substr(1), "]"), ",");
         rest = trim(after(rest, "]"));
     }
-    // "name @ URL" asks for no version.
-    requirement.specifier = rest.starts_with('@') ? "" : rest;
-    std::erase_if(requirement.specifier, [](char c) { return is_space(c) || c == '(' || c == ')'; });
-    const bool is_specifier = all_of(words(requirement.specifier, ","), [](const std::string& clause) {
-        const auto [sign, wanted] = split_clause(clause);
-        return !sign.empty() && !wanted.empty() && all_of(wanted, [](char c) {
-            return is_name_character(c) || contains("*+!", {&c, 1});
-        });
-    });
-    return is_specifier ? requirement : Requirement();
+    if (const std::size_t start = marker_start(rest); start != std::string_view::npos) {
+        requirement.marker = trim(rest.substr(start + 1));
+        rest = trim(rest.substr(0, start));
+    }
+    if (!is_identifier(name) || !all_of(requirement.extras, is_identifier) ||
+        (!requirement.marker.empty() && !Marker(requirement.marker, {}).evaluate()))
+        return {};
+    if (rest.starts_with('@')) {
+        requirement.url = trim(rest.substr(1));
+        return contains(requirement.url, "/") && !any_of(requirement.url, is_space) ? requirement : Requirement();
+    }
+    const std::optional<std::string> specifier = specifier_in(rest);
+    requirement.specifier = specifier.value_or("");
+    return specifier ? requirement : Requirement();
+}
+
+Values marker_variables(bool windows, std::string_view machine, const std::string& python) {
+    const Values machines{{"x86-64", windows ? "AMD64" : "x86_64"}, {"arm64", windows ? "ARM64" : "aarch64"}};
+    return {{"sys_platform", windows ? "win32" : "linux"},
+            {"platform_system", windows ? "Windows" : "Linux"},
+            {"os_name", windows ? "nt" : "posix"},
+            {"platform_machine", value_of(machines, machine)},
+            {"implementation_name", "cpython"},
+            {"implementation_version", python + ".99"},
+            {"platform_python_implementation", "CPython"},
+            {"python_version", python},
+            {"python_full_version", python + ".99"},
+            {"extra", ""}};
 }
 
 }  // namespace triage

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <compare>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,14 +24,18 @@ struct Requirement {
     Strings extras;
     std::string specifier;  ///< ">=12.1,<13", without spaces.
     std::string marker;
+    std::string url;  ///< Of "name @ URL", which has no specifier.
 
     bool allows(std::string_view version) const;
     /// The version after "==", unless that has a wildcard.
     std::string pin() const;
     /// The highest version that the specifier names as a lower bound.
     std::string floor() const;
-    /// Whether the marker holds for these variables. One that is not given counts as false in any comparison.
-    bool applies(const Values& variables) const;
+    /// Whether no version at all can meet the specifier, as with ">=2.4,<2".
+    bool contradicts_itself() const;
+    /// Whether the marker holds for these variables; nothing if that depends on one that is not given.
+    std::optional<bool> marker_holds(const Values& variables) const;
+    bool applies(const Values& variables) const { return marker_holds(variables) == true; }
     /// The optional feature that the marker ties it to.
     std::string extra() const;
     /// Without the marker, as an installer takes it.
@@ -38,5 +43,9 @@ struct Requirement {
 };
 
 Requirement parse_requirement(std::string_view text);
+
+/// What markers see under CPython. `python` is a release such as "3.11", whose latest patch is assumed, and `machine`
+/// is "x86-64" or "arm64".
+Values marker_variables(bool windows, std::string_view machine, const std::string& python);
 
 }  // namespace triage

@@ -44,6 +44,9 @@ void sum_up(Report& report) {
     report.status = summary.status;
     report.summary = {"summary." + summary.sentence,
                       {{"gpus", shortlist(gpus, 3)}, {"count", std::to_string(report.differences.size())}}};
+    if (const Check* fit =
+            find_first(report.checks, [](const Check& each) { return each.subject.values.contains("builds"); }))
+        report.summary.values["builds"] = value_of(fit->subject.values, "builds");
     if (const std::vector<PlannedPackage>& planned = report.plan.packages; !planned.empty())
         report.summary.values.insert(
             {{"package", planned.front().name}, {"release", planned.front().version}, {"cuda", planned.front().cuda}});

@@ -7,15 +7,27 @@
 
 namespace triage {
 
+/// A line of a list of pins that leaves open what would be installed.
+struct OpenLine {
+    std::string path;
+    int number = 0;
+    std::string text;
+    bool understood = false;  ///< It is well formed, and names a source or a condition that cannot be seen from here.
+    std::string package;      ///< The GPU package that it is about, if it names one.
+};
+
 /// Packages that are not installed yet: asked of `advise`, or listed in a file. It is not saved.
 struct Wish {
     Strings packages;  ///< Requirements, as pip takes them.
     std::string python;
     Platform platform = Platform::unknown;
     bool pypi_only = false;
-    std::string vendor;  ///< "amd" or "intel", where the GPU is not NVIDIA's.
-    std::string list;    ///< The file that pins them; empty if a plan is asked for.
-    std::string index;   ///< The further index that the file names.
+    std::string vendor;          ///< "amd" or "intel", where the GPU is not NVIDIA's.
+    std::string list;            ///< The file that pins them; empty if a plan is asked for.
+    Strings constraints;         ///< They bind a package only if something else asks for it.
+    Strings indexes;             ///< Those of PyTorch and Paddle that the file names, as the tables spell them.
+    bool replaces_pypi = false;  ///< The first of them stands in PyPI's place, and not beside it.
+    std::vector<OpenLine> open_lines;
 
     explicit operator bool() const { return !packages.empty() || !list.empty(); }
 };

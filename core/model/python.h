@@ -9,6 +9,14 @@
 
 namespace triage {
 
+/// Where a package came from, if that was no index. Its name may be anybody's there.
+struct Provenance {
+    enum class Kind { index, source, editable, wheel, unknown };
+
+    Kind kind = Kind::index;
+    std::string location;  ///< A path or URL, as pip takes it.
+};
+
 /// A package of an environment, as its metadata describes it.
 struct Installed {
     std::string version;
@@ -17,6 +25,7 @@ struct Installed {
     std::vector<Requirement> requirements;  ///< Those that hold on this system and Python, extras included.
     bool checked = true;                    ///< It lies within what the user named.
     bool links_framework = false;           ///< Its binaries need the libraries of PyTorch or the like.
+    Provenance origin;
 };
 
 /// Two packages that each wrote their own version of the same binaries. The one installed later has won.

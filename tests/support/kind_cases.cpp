@@ -272,6 +272,9 @@ Cases wishes() {
         {"python.cpu-only-build/jetson", logging("JetPack 6\nAssertionError: Torch not compiled with CUDA enabled")},
         {"rocm.error/zluda", logging("Using ZLUDA\ncuDNN error: CUDNN_STATUS_INTERNAL_ERROR")},
         {"cuda.no-device/intel-gpu", logging("Arc A770\nAssertionError: Torch not compiled with CUDA enabled")},
+        {"file.unread/line", wishing({.list = "pins.txt", .open_lines = {{"pins.txt", 2, "torch=>2"}}}, {.sm = 90})},
+        {"file.unread/source",
+         wishing({.list = "pins.txt", .open_lines = {{"pins.txt", 2, "-e .", true}}}, {.sm = 90})},
         {"python.not-in-tables", wishing({{"torch==99"}}, {.sm = 90})}};
 }
 

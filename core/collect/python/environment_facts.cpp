@@ -27,22 +27,10 @@ std::string conda_program(HostFiles& files, const std::string& prefix) {
     return "conda";
 }
 
-Values marker_variables(const PythonEnvironment& environment) {
-    const bool windows = environment.platform == Platform::windows;
-    const Values machines{{"x86-64", windows ? "AMD64" : "x86_64"}, {"arm64", windows ? "ARM64" : "aarch64"}};
-    return {{"sys_platform", windows ? "win32" : "linux"},
-            {"platform_system", windows ? "Windows" : "Linux"},
-            {"os_name", windows ? "nt" : "posix"},
-            {"platform_machine", value_of(machines, environment.machine)},
-            {"implementation_name", "cpython"},
-            {"platform_python_implementation", "CPython"},
-            {"python_version", environment.version},
-            {"python_full_version", environment.version + ".99"}};
-}
-
 void add_installed(HostFiles& files, const Subject& subject, const PackageIndex& index,
                    PythonEnvironment& environment) {
-    Values variables = marker_variables(environment);
+    Values variables =
+        marker_variables(environment.platform == Platform::windows, environment.machine, environment.version);
     for (const Unit& unit : index.units()) {
         if (unit.package == nullptr)
             continue;
@@ -54,6 +42,7 @@ void add_installed(HostFiles& files, const Subject& subject, const PackageIndex&
         }
         Installed& installed = environment.installed[unit.name];
         installed.version = package.version;
+        installed.origin = package.origin;
         installed.checked = subject.whole_environment;
         installed.from_conda =
             package.installer == "conda" &&

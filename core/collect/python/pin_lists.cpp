@@ -1,10 +1,15 @@
 #include "core/collect/python/pin_lists.h"
 
+#include <set>
+
 #include "core/base/containers.h"
 #include "core/base/encoding.h"
 #include "core/base/paths.h"
-#include "core/base/requirement.h"
-#include "core/base/version.h"
+#include "core/collect/python/pin_sources.h"
+#include "core/formats/python/direct_url.h"
+#include "core/formats/python/package_listing.h"
+#include "core/formats/python/requirements_file.h"
+#include "core/knowledge/builds.h"
 #include "core/os/files.h"
 
 namespace triage {
@@ -13,97 +18,137 @@ namespace {
 constexpr std::size_t largest_list = 4 << 20;
 constexpr std::size_t most_files = 50;
 
-bool is_name(std::string_view word) {
-    return !word.empty() && all_of(word, [](char c) { return is_alphanumeric(c) || contains("._-", {&c, 1}); });
+/// What pip would refuse may be a row of a listing, or stand around one.
+std::vector<RequirementLine> lines_of_list(std::string_view text, const Values& environment) {
+    std::vector<RequirementLine> lines = parse_requirements_file(text, environment);
+    std::erase_if(lines, [](const RequirementLine& line) { return is_around_listing(line.text); });
+    for (RequirementLine& line : lines) {
+        if (const auto row = line.understood ? std::nullopt : parse_listing_row(line.text))
+            line = {.number = line.number, .text = line.text, .requirement = *row};
+    }
+    return lines;
 }
 
-/// "torch 2.1.0 py3.10_cuda11.8_cudnn8.7.0_0 pytorch", or conda's "torch=2.1.0=build".
-Strings columns_of(std::string_view line) {
-    const Strings columns = words(line, contains(line, "==") ? " \t" : " \t=");
-    const bool is_row =
-        columns.size() >= 2 && columns.size() <= 4 && is_name(columns[0]) && is_digit(columns[1].front());
-    return is_row ? columns : Strings();
+std::string text_of_list(const std::string& path) {
+    const std::optional<std::string> bytes = os::read_text(path, largest_list + 1);
+    if (!bytes)
+        throw Failure("error.no-permission", {{"path", path}});
+    if (bytes->size() > largest_list)
+        throw Failure("error.too-large", {{"path", path}, {"limit", binary_size(largest_list)}});
+    return decode_unicode(*bytes);
 }
 
-/// conda says in a package's build string what pip says in its local version.
-std::string requirement_of(const Strings& columns) {
-    const std::string build = columns.size() > 2 ? columns[2] : "";
-    const std::string cuda =
-        replace_all(Version(after(build, contains(build, "cuda") ? "cuda" : "_cu")).text(), ".", "");
-    const bool of_torch = contains(columns[0], "torch") && !contains(columns[1], "+");
-    if (of_torch && contains(build, "cpu"))
-        return columns[0] + "==" + columns[1] + "+cpu";
-    return columns[0] + "==" + columns[1] + (of_torch && !cuda.empty() ? "+cu" + cuda : "");
-}
+struct ListedPin {
+    Requirement requirement;
+    OpenLine line;
+    bool is_constraint = false;
+};
 
 class ListReader {
 public:
-    explicit ListReader(Wish& wish) : wish_(wish) {}
+    ListReader(const Values& environment, Wish& wish) : environment_(environment), wish_(wish) {}
 
-    void read(const std::string& path) {
-        os::require_file_or_folder(path);
-        if (has(seen_, os::real_path(path)) || seen_.size() >= most_files)
-            return;
-        seen_.push_back(os::real_path(path));
-        const std::optional<std::string> bytes = os::read_text(path, largest_list + 1);
-        if (!bytes)
-            throw Failure("error.no-permission", {{"path", path}});
-        if (bytes->size() > largest_list)
-            throw Failure("error.too-large", {{"path", path}, {"limit", binary_size(largest_list)}});
-        const std::string text = replace_all(replace_all(decode_text(*bytes), "\r\n", "\n"), "\\\n", " ");
-        for (const std::string& line : words(text, "\r\n"))
-            read_line(path, std::string(trim(before(line.starts_with('#') ? "" : line, " #"))));
+    void run(const std::string& path) {
+        read(path, false);
+        const Values variables = variables_for(wish_.python.empty() ? likeliest_python() : wish_.python);
+        for (const ListedPin& pin : pins_) {
+            if (const std::optional<bool> applies = pin.requirement.marker_holds(variables); applies != false)
+                add(pin, applies.has_value());
+        }
     }
 
 private:
-    void read_line(const std::string& path, const std::string& line) {
-        if (line.starts_with('-'))
-            return read_option(path, words(line, " \t="));
-        const Strings columns = columns_of(line);
-        if (!columns.empty() && columns[0] == "python")
-            wish_.python = wish_.python.empty() ? Version(columns[1]).release().text() : wish_.python;
-        const Requirement requirement =
-            parse_requirement(columns.empty() ? std::string(before(line, " --")) : requirement_of(columns));
-        const bool windows = wish_.platform == Platform::windows;
-        // Without a Python to hold it against, a line for only some Pythons counts as for the newest.
-        const std::string python = wish_.python.empty() ? "3.99" : wish_.python;
-        if (!requirement.name.empty() && requirement.applies({{"sys_platform", windows ? "win32" : "linux"},
-                                                              {"platform_system", windows ? "Windows" : "Linux"},
-                                                              {"os_name", windows ? "nt" : "posix"},
-                                                              {"platform_machine", windows ? "AMD64" : "x86_64"},
-                                                              {"python_version", python},
-                                                              {"python_full_version", python + ".99"}}))
-            wish_.packages.push_back(requirement.text());
-    }
-
-    void read_option(const std::string& path, const Strings& parts) {
-        if (parts.size() < 2)
+    void read(const std::string& path, bool as_constraints) {
+        os::require_file_or_folder(path);
+        if (!seen_.emplace(os::real_path(path), as_constraints).second)
             return;
-        if (parts[0] == "-r" || parts[0] == "--requirement")
-            read(paths::is_absolute(parts[1]) ? parts[1] : paths::join(paths::parent(path), parts[1]));
-        else if (contains(parts[1], "/whl/") && has(Strings{"-i", "--index-url", "--extra-index-url"}, parts[0]))
-            wish_.index = parts[1].substr(0, parts[1].find_last_not_of('/') + 1);
+        for (const RequirementLine& line : lines_of_list(text_of_list(path), environment_)) {
+            const OpenLine place{os::native_path(path), line.number, without_credentials(line.text), line.understood};
+            if (!line.understood)
+                wish_.open_lines.push_back(place);
+            else if (!line.options.empty())
+                read_options(path, line, place);
+            else if (line.requirement.name != "python")
+                pins_.push_back({line.requirement, place, as_constraints});
+            else if (wish_.python.empty())
+                wish_.python = Version(line.requirement.pin()).release().text();
+        }
     }
 
+    /// A line that includes a file does nothing else.
+    void read_options(const std::string& path, const RequirementLine& line, const OpenLine& place) {
+        for (const char* name : {"--requirement", "--constraint"}) {
+            const auto* option = find_first(line.options, [name](const auto& each) { return each.first == name; });
+            if (option == nullptr)
+                continue;
+            const std::string file = path_or_url(option->second);
+            if (contains(file, "://") || contains(file, "${") || seen_.size() >= most_files)
+                return wish_.open_lines.push_back(place);
+            return read(paths::is_absolute(file) ? file : paths::join(paths::parent(path), file),
+                        option->first == "--constraint");
+        }
+        for (const auto& [name, value] : line.options)
+            sources_.add_option(name, value, place);
+    }
+
+    Values variables_for(const std::string& python) const {
+        return marker_variables(wish_.platform == Platform::windows, "x86-64", python);
+    }
+
+    /// Exported locks tie every line to a range of Pythons, so it is the newest that leaves out no GPU package.
+    std::string likeliest_python() const {
+        const Version newest = builds_of(*family_of("torch")).front().newest_python;
+        std::string best;
+        std::size_t most = 0;
+        for (int minor = newest.second(); minor >= 0; --minor) {
+            const std::string python = Version(3, minor).text();
+            const Values variables = variables_for(python);
+            std::set<const Family*> listed{nullptr};
+            for (const ListedPin& pin : pins_)
+                listed.insert(pin.requirement.applies(variables) ? family_of(pin.requirement.name) : nullptr);
+            best = listed.size() > most ? python : best;
+            most = std::max(most, listed.size());
+        }
+        return best;
+    }
+
+    void add(ListedPin pin, bool surely_applies) {
+        const Family* family = family_of(pin.requirement.name);
+        // A source without a name may be any package.
+        if (family == nullptr && !pin.requirement.name.empty())
+            return;
+        const std::optional<Requirement> known =
+            family != nullptr && surely_applies ? sources_.known_build(pin.requirement) : std::nullopt;
+        if (known)
+            return (pin.is_constraint ? wish_.constraints : wish_.packages).push_back(known->text());
+        const OpenLine* option =
+            family != nullptr && pin.requirement.url.empty() ? sources_.obscuring(*family) : nullptr;
+        OpenLine open = option != nullptr ? *option : pin.line;
+        open.package = pin.requirement.name;
+        wish_.open_lines.push_back(std::move(open));
+    }
+
+    const Values& environment_;
     Wish& wish_;
-    Strings seen_;
+    PinSources sources_{wish_};
+    std::vector<ListedPin> pins_;
+    std::set<std::pair<std::string, bool>> seen_;
 };
 
 }  // namespace
 
 bool looks_like_pin_list(std::string_view text) {
-    Strings lines = words(text.substr(0, text.rfind('\n')), "\r\n");
-    std::erase_if(lines, [](const std::string& line) {
-        return line.starts_with('#') || line.starts_with('-') || line.starts_with("Package ");
-    });
-    return !lines.empty() && all_of(lines, [](const std::string& line) {
-        return !columns_of(line).empty() || is_name(before(before(before(line, "=="), "["), " @ ")) != is_name(line);
-    });
+    const std::vector<RequirementLine> lines = lines_of_list(text, {});
+    return all_of(lines, [](const RequirementLine& line) { return line.understood; }) &&
+           any_of(lines, [](const RequirementLine& line) {
+               const Requirement& listed = line.requirement;
+               return !listed.specifier.empty() || (!listed.name.empty() && !listed.url.empty());
+           });
 }
 
-void read_pin_list(const std::string& path, Wish& wish) {
+void read_pin_list(const std::string& path, const Values& environment, Wish& wish) {
     wish.list = os::native_path(path);
-    ListReader(wish).read(path);
+    ListReader(environment, wish).run(path);
 }
 
 }  // namespace triage

@@ -11,8 +11,9 @@ namespace triage {
 namespace {
 
 void require_known(const std::string& text) {
-    const std::string name = parse_requirement(text).name;
-    if (family_of(name) != nullptr)
+    const Requirement requirement = parse_requirement(text);
+    const std::string& name = requirement.name;
+    if (family_of(name) != nullptr && requirement.url.empty())
         return;
     Strings all;
     Strings near;

@@ -83,7 +83,9 @@ void gather_for_check(const Request& request, Workspace& workspace, Facts& facts
             collector.add(*subject);
         if (subject->kind == Subject::Kind::pin_list) {
             facts.wish = facts.wish ? facts.wish : wish_of(request);
-            read_pin_list(subject->path, facts.wish);
+            Values variables = request.environment;
+            variables.merge(os::environment());
+            read_pin_list(subject->path, variables, facts.wish);
         }
     }
     workspace.host_paths = collector.host_paths();

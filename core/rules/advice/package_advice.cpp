@@ -25,8 +25,7 @@ Setting setting_for(const Case& c, const Package& package, const Target& target)
 }
 
 bool goes_with_torch(const Family& family) {
-    return family.name == "torch" ||
-           any_of(builds_of(family).at(0).requirements, [](const Requirement& each) { return each.name == "torch"; });
+    return family.name == "torch" || needs_torch(family);
 }
 
 /// What has to move with torch. Where the environment is not seen, its usual two companions are taken to be there.

@@ -54,9 +54,10 @@ private:
                 return target.label();
         }
         const Want* unknown = find_first(wants_, [](const Want& want) {
-            return !any_of(builds_of(*want.family), [&want](const Build& build) {
-                return Want{want.family, want.specifier}.allows(build);
-            });
+            return !Requirement{.specifier = want.specifier}.contradicts_itself() &&
+                   !any_of(builds_of(*want.family), [&want](const Build& build) {
+                       return Want{want.family, want.specifier}.allows(build);
+                   });
         });
         return unknown != nullptr ? label_of(*unknown) : "";
     }

@@ -87,12 +87,42 @@ void plan_for_other_vendor(const Facts& facts, Plan& plan) {
     plan.notes.push_back({"plan.other-vendor", {{"vendor", facts.wish.vendor}}});
 }
 
+void narrow(Requirement& requirement, const Requirement& further) {
+    Strings clauses = words(requirement.specifier, ",");
+    for (const std::string& clause : words(further.specifier, ","))
+        add_unique(clauses, clause);
+    requirement.specifier = join(clauses, ",");
+    for (const std::string& extra : further.extras)
+        add_unique(requirement.extras, extra);
+}
+
+/// One for each name. An installer meets all that is said of a package, wherever it is said.
+std::vector<Requirement> merged_requirements(const Wish& wish) {
+    std::vector<Requirement> merged;
+    const auto add = [&merged](const Requirement& next, bool is_constraint) {
+        if (Requirement* same = find_first(merged, [&next](const Requirement& each) { return each.name == next.name; }))
+            narrow(*same, next);
+        else if (!is_constraint)
+            merged.push_back(next);
+    };
+    for (const std::string& text : wish.packages)
+        add(parse_requirement(text), false);
+    const bool brings_torch = any_of(merged, [](const Requirement& each) {
+        return family_of(each.name) != nullptr && needs_torch(*family_of(each.name));
+    });
+    for (const std::string& text : wish.constraints) {
+        const Requirement constraint = parse_requirement(text);
+        add(constraint, !brings_torch || constraint.name != "torch");
+    }
+    return merged;
+}
+
 }  // namespace
 
 std::vector<Want> wants_of(const Wish& wish) {
     std::vector<Want> wants;
-    for (const std::string& text : wish.packages) {
-        Want want = want_for(parse_requirement(text));
+    for (const Requirement& requirement : merged_requirements(wish)) {
+        Want want = want_for(requirement);
         Want* same = find_first(wants, [&want](const Want& other) { return other.family == want.family; });
         if (same != nullptr && (want.cuda || same->specifier.empty()))
             *same = {want.family, want.specifier.empty() ? same->specifier : want.specifier,

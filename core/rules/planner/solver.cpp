@@ -184,6 +184,10 @@ bool Want::allows(const Build& build) const {
            (specifier.empty() || Requirement{.specifier = specifier}.allows(build.version));
 }
 
+bool needs_torch(const Family& family) {
+    return any_of(builds_of(family).at(0).requirements, [](const Requirement& each) { return each.name == "torch"; });
+}
+
 Want want_for(const Requirement& requirement) {
     Want want{family_of(requirement.name), requirement.specifier};
     const std::string words = requirement.name + "-" + join(requirement.extras, "-");
@@ -192,8 +196,9 @@ Want want_for(const Requirement& requirement) {
             want.cuda = Version(major);
     }
     // The same build has no local version on PyPI.
-    if (const int number = to_int(after(requirement.specifier, "+cu")); number > 0) {
-        want.specifier = before(requirement.specifier, "+");
+    const std::string local = "+cu" + std::string(before(after(requirement.specifier, "+cu"), ","));
+    if (const int number = to_int(after(local, "+cu")); number > 0) {
+        want.specifier = replace_all(requirement.specifier, local, "");
         want.cuda = {number / 10, number % 10};
     }
     return want;
@@ -217,11 +222,8 @@ const Build* default_cudnn(const Build& build, const Setting& setting) {
 
 Selection solve(std::vector<Want> wants, const Setting& setting) {
     const Family* torch = family_of("torch");
-    const auto needs_torch = [](const Want& want) {
-        return any_of(builds_of(*want.family).at(0).requirements,
-                      [](const Requirement& each) { return each.name == "torch"; });
-    };
-    if (any_of(wants, needs_torch) && !any_of(wants, [torch](const Want& want) { return want.family == torch; }))
+    if (any_of(wants, [](const Want& want) { return needs_torch(*want.family); }) &&
+        !any_of(wants, [torch](const Want& want) { return want.family == torch; }))
         wants.push_back({torch});
     std::vector<Candidates> open;
     open.reserve(wants.size());

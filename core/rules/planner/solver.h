@@ -27,6 +27,8 @@ struct Want {
     bool allows(const Build& build) const;
 };
 
+bool needs_torch(const Family& family);
+
 /// Null `family` for a package that the tables do not know. A CUDA major in its name or extras binds.
 Want want_for(const Requirement& requirement);
 
