@@ -25,6 +25,8 @@ TRIAGE_ENUM(Confidence, measured, derived, suspected)
 struct Command {
     Shell shell = Shell::any;
     std::string text;
+    /// In place of a text: the package that it would have fetched, which nothing vouches for. The guard takes it out.
+    std::string withheld;
 };
 
 struct Evidence {

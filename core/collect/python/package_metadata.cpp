@@ -6,6 +6,7 @@
 #include "core/base/encoding.h"
 #include "core/base/parallel.h"
 #include "core/base/paths.h"
+#include "core/formats/python/direct_url.h"
 
 namespace triage {
 namespace {
@@ -84,6 +85,11 @@ Distribution read_distribution(FileSystem& files, const std::string& site, const
                          .site = site};
     const std::string installer(trim(files.read_text(metadata + "/INSTALLER")));
     package.installer = installer == "conda" || installer == "uv" ? installer : "pip";
+    // An egg keeps no note of its origin, and conda's names the folder in which its packager built it.
+    if (is_egg || installer == "conda")
+        package.origin.kind = Provenance::Kind::unknown;
+    else if (const std::string note = files.read_text(metadata + "/direct_url.json"); !note.empty())
+        package.origin = parse_direct_url(decode_unicode(note));
     read_fields(decode_unicode(files.read_text(metadata + (is_egg ? "/PKG-INFO" : "/METADATA"))), package);
     if (is_egg && package.requirements.empty())
         read_egg_requirements(files.read_text(metadata + "/requires.txt"), package);

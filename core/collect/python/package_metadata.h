@@ -7,6 +7,7 @@
 #include "core/base/requirement.h"
 #include "core/collect/files/file_names.h"
 #include "core/loader/file_system.h"
+#include "core/model/python.h"
 
 namespace triage {
 
@@ -20,6 +21,7 @@ struct Distribution {
     std::string record;  ///< The path of pip's list of its files, with the hash and size of each.
     std::string site;    ///< The folder that holds its metadata.
     Strings top_names;   ///< What it put into `site`: folders, modules and .pth files.
+    Provenance origin;
 };
 
 /// One line of a RECORD.

@@ -68,7 +68,7 @@ std::vector<Fix> matching_add_ons(const Case& c, const Installer& installer, con
     }
     // With the framework pinned, the installer looks for a release that declares it. Only a ceiling lets it tell.
     for (const std::string& name : stranded) {
-        if (!has_ceiling(need_for(*installer.find(name), framework)))
+        if (installer.is_own_build(name) || !has_ceiling(need_for(*installer.find(name), framework)))
             return fixes;
         pins.push_back(name + "!=" + installer.find(name)->version);
     }

@@ -4,6 +4,7 @@
 #include "core/knowledge/cuda_releases.h"
 #include "core/rules/advice/advice.h"
 #include "core/rules/advice/commands.h"
+#include "core/rules/advice/installer.h"
 #include "core/rules/gpu_code/image_choice.h"
 
 namespace triage {
@@ -72,6 +73,15 @@ void send_to_launcher(const Run& run, const Finding& finding, Fix& fix) {
     }
 }
 
+/// The other steps go with a withheld one: an uninstall alone would leave things worse.
+void withhold_unknown_packages(const Case& c, Fix& fix) {
+    const Command* command = find_first(fix.commands, [](const Command& each) { return !each.withheld.empty(); });
+    if (command == nullptr)
+        return;
+    const std::string name = command->withheld;
+    fix = {{Installer(c, name).is_own_build(name) ? "fix.own-build" : "fix.unknown-package", {{"packages", name}}}};
+}
+
 /// Whether a fix may stay. One that cannot work leaves a word on why, and the way that is still open.
 bool admit(const Case& c, Finding& finding, const Fix& fix, std::vector<Fix>& substitutes) {
     if (!fix.effect.library.empty() && finding.values.contains("better_path"))
@@ -123,6 +133,7 @@ void pass_guard(const Case& c, Finding& finding) {
     std::vector<Fix> substitutes;
     for (Fix& fix : std::exchange(finding.fixes, {})) {
         const Platform platform = fix.action.key == "fix.install-under-wsl" ? Platform::gnu_linux : c.system.platform;
+        withhold_unknown_packages(c, fix);
         std::erase_if(fix.commands, [platform](const Command& command) { return !runs_on(command, platform); });
         send_to_launcher(c.facts.run, finding, fix);
         if (admit(c, finding, fix, substitutes))

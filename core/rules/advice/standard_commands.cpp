@@ -55,8 +55,11 @@ std::vector<Command> commands_of_row(const Case& c, const std::string& runner, c
         return planned_for_log(c, parse_requirement(arguments.front())).commands;
     if (runner == "apt")
         return {apt_install(c, pattern)};
-    if (runner == "python")
-        return installer.python(arguments);
+    if (runner == "python") {
+        // mim hands its last word to pip.
+        const std::vector<Command> by_pip = installer.install_by_pip({arguments.back()});
+        return has(arguments, "install") && is_withheld(by_pip) ? by_pip : installer.python(arguments);
+    }
     if (runner == "pip") {
         const Strings rest(arguments.begin() + 1, arguments.end());
         return arguments.front() == "install" ? installer.install_by_pip(rest) : installer.uninstall(rest);
@@ -75,10 +78,17 @@ std::vector<Command> standard_commands(const Case& c, const Finding& finding, st
     const std::string kind = kind_of(finding);
     for (const std::string& suffix : variant_suffixes(finding.values)) {
         std::optional<std::vector<Command>> commands;
+        bool uninstalls = false;
         for (const Strings& row : table) {
-            if (row[1] == purpose && contains(row[0], "@") == !suffix.empty() &&
-                glob_match_any(words(row[0]), kind + suffix))
-                append(commands ? *commands : commands.emplace(), commands_of_row(c, row[2], row[3], finding.values));
+            if (row[1] != purpose || contains(row[0], "@") == suffix.empty() ||
+                !glob_match_any(words(row[0]), kind + suffix))
+                continue;
+            std::vector<Command> step = commands_of_row(c, row[2], row[3], finding.values);
+            // What is taken out to be replaced stays if there is no replacement.
+            if (step.empty() && uninstalls)
+                return {};
+            uninstalls = uninstalls || row[3].starts_with("uninstall ");
+            append(commands ? *commands : commands.emplace(), std::move(step));
         }
         if (commands)
             return *commands;

@@ -147,7 +147,7 @@ private:
             if (const Installed* installed = installer_.find(requirement.name);
                 installed != nullptr && !installed->hides.empty() && requirement.allows(installed->hides))
                 finding.fixes = {without_user_site(c_, requirement.name)};
-            add_unique(wanted, requirement.text());
+            add_unique(wanted, requirement.text() + (requirement.url.empty() ? "" : " @ " + requirement.url));
         }
         finding.fixes.push_back({.action = {"fix.install-package", {{"replacement", join(wanted, ", ")}}},
                                  .commands = installer_.install(wanted)});

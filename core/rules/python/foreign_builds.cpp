@@ -29,6 +29,22 @@ Finding finding_for(const Installer& installer, const ForeignBuild& build) {
     return finding;
 }
 
+/// Adds the commands that there are for these packages, and names those that have none.
+void add_rebuilding_fix(const Installer& installer, Finding& finding, Fix fix, const Strings& packages) {
+    Strings by_hand;
+    for (const std::string& name : packages) {
+        if (std::vector<Command> commands = installer.rebuild(name); !is_withheld(commands))
+            append(fix.commands, std::move(commands));
+        else if (installer.has(name))
+            by_hand.push_back(name);
+    }
+    if (!by_hand.empty() && fix.commands.empty())
+        fix.action = {"fix.own-build", {{"packages", shortlist(by_hand, 5)}}};
+    else if (!by_hand.empty())
+        finding.remarks.push_back({"remark.own-build", {{"packages", shortlist(by_hand, 5)}}});
+    finding.fixes.push_back(std::move(fix));
+}
+
 /// NumPy 1 has no wheels from Python 3.13 on, and newer packages may insist on NumPy 2.
 void advise_on_numpy(const Case& c, const Installer& installer, Finding& finding, const Strings& packages) {
     if (Version(installer.find("numpy")->hides).first() == 1)
@@ -38,20 +54,26 @@ void advise_on_numpy(const Case& c, const Installer& installer, Finding& finding
         finding.fixes.push_back(
             {{"fix.install-package", {{"replacement", "numpy<2"}}}, installer.install({"numpy<2"})});
     Strings newer;
-    for (const std::string& name : packages)
-        newer.push_back(installer.has(name) ? name + ">" + std::string(before(installer.find(name)->version, "+"))
-                                            : name);
-    Strings arguments = newer;
-    arguments.push_back(installer.pinned("numpy"));
-    finding.fixes.push_back(
-        {{"fix.install-package", {{"replacement", join(newer, ", ")}}}, installer.install(arguments)});
+    Strings own;
+    for (const std::string& name : packages) {
+        if (installer.is_own_build(name))
+            own.push_back(name);
+        else
+            newer.push_back(installer.has(name) ? name + ">" + std::string(before(installer.find(name)->version, "+"))
+                                                : name);
+    }
+    Fix fix{{"fix.own-build", {{"packages", shortlist(own, 5)}}}};
+    if (!newer.empty()) {
+        fix.action = {"fix.install-package", {{"replacement", join(newer, ", ")}}};
+        newer.push_back(installer.pinned("numpy"));
+        fix.commands = installer.install(newer);
+    }
+    add_rebuilding_fix(installer, finding, std::move(fix), own);
 }
 
 void advise_on_python(const Installer& installer, Finding& finding, const Strings& packages) {
-    Fix fix{{"fix.reinstall-for-python", {{"packages", shortlist(packages, 5)}}}};
-    for (const std::string& name : packages)
-        append(fix.commands, installer.has(name) ? installer.reinstall(name) : std::vector<Command>());
-    finding.fixes.push_back(std::move(fix));
+    add_rebuilding_fix(installer, finding, {{"fix.reinstall-for-python", {{"packages", shortlist(packages, 5)}}}},
+                       packages);
 }
 
 /// One swapped NumPy or Python is one cause, however many packages it strands.

@@ -27,7 +27,10 @@ public:
             if (is_taken(library)) {
                 install_aside(library);
             } else if (const Requirement* own = own_requirement(library)) {
-                add_unique(extras ? *extras : extras.emplace(), own->extra());
+                if (installer_.is_own_build(package_))
+                    add_unique(wheels, own->text());
+                else
+                    add_unique(extras ? *extras : extras.emplace(), own->extra());
                 library.reached = library.asked_as.empty();
             } else {
                 add_unique(wheels, requirement_for(library));

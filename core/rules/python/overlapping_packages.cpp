@@ -48,7 +48,8 @@ Finding finding_for(const Case& c, const PythonEnvironment& environment, const O
     // Removing either takes the shared files along, so both go and one comes back.
     const std::string& kept = winner_is_wanted ? overlap.winner : overlap.loser;
     Fix fix{{"fix.keep-one", {{"kept", kept}}}, installer.uninstall({overlap.winner, overlap.loser})};
-    append(fix.commands, installer.install({"--no-deps", installer.pinned(kept)}));
+    append(fix.commands, installer.is_own_build(kept) ? installer.reinstall(kept)
+                                                      : installer.install({"--no-deps", installer.pinned(kept)}));
     finding.fixes.push_back(std::move(fix));
     return finding;
 }
