@@ -9,25 +9,23 @@ namespace triage {
 /// Turns a stream of bytes into UTF-8 through ICU. Where the stream is cut into pieces changes nothing.
 class TextStream {
 public:
-    /// An empty `encoding` is detected. Throws Failure for a name that ICU does not know.
+    /// An empty `encoding` is left to ICU's detector. Throws Failure for a name that ICU does not know.
     explicit TextStream(const std::string& encoding = {});
     TextStream(TextStream&&) noexcept;
     TextStream& operator=(TextStream&&) noexcept;
     ~TextStream();
 
-    /// Some of the text may be held back until a later piece, or the last.
+    /// The first pieces are held back until the detector has seen enough. Bytes that are text in no encoding give none.
     std::string decode(std::string_view piece, bool last);
-    /// Empty unless the text was detected as something other than Unicode or ASCII.
-    const std::string& guessed_encoding() const { return guessed_encoding_; }
+    /// Empty if one was named, or none is detected yet.
+    const std::string& detected_encoding() const { return detected_encoding_; }
 
 private:
     class Converter;
 
-    std::string decode_undecided(std::string_view piece, bool last);
-
     std::unique_ptr<Converter> converter_;
-    std::string undecided_;
-    std::string guessed_encoding_;
+    std::string held_;
+    std::string detected_encoding_;
     bool at_start_ = true;
 };
 

@@ -9,8 +9,9 @@
 namespace triage {
 
 /// The tables of resources/logs: a `signature` is a known error, a `fact` a version, GPU or setting, and a `failure`
-/// a general form by which any line shows that something went wrong.
-TRIAGE_ENUM(PatternRole, signature, fact, failure)
+/// a general form by which any line shows that something went wrong. A `tone` and a `success` are named after their
+/// enums.
+TRIAGE_ENUM(PatternRole, signature, fact, failure, tone, success)
 
 struct LogPattern {
     PatternRole role = PatternRole::signature;

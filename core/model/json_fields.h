@@ -82,8 +82,8 @@ TRIAGE_FIELDS(KernelBuild, device, sm, limit_bytes, defines, code, log, kernels)
 TRIAGE_FIELDS(KernelSource, path, builds)
 
 TRIAGE_FIELDS(LogLine, number, text)
-TRIAGE_FIELDS(LogFact, name, values, line, order, count, column)
-TRIAGE_FIELDS(Log, line_count, encoding, errors, facts, failures, excerpt, local_paths)
+TRIAGE_FIELDS(LogFact, name, values, line, order, count, column, tone)
+TRIAGE_FIELDS(Log, line_count, encoding, success, success_line, errors, facts, failures, excerpt, local_paths)
 
 TRIAGE_FIELDS(FailedSearch, library, program, harmless)
 TRIAGE_FIELDS(Unseen, reason, program)

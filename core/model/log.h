@@ -13,6 +13,16 @@ namespace triage {
 /// of the GPU set-up; `harmless` is noise.
 TRIAGE_ENUM(Weight, harmless, elsewhere, symptom, general, specific, decisive)
 
+/// How a line brings up an error. Only `plain` words say that something failed there and then: the others warn of it,
+/// go on to try again, give a hint about something optional, or merely name it, as the title of a test does.
+/// What is `logged` stands at a level that does not end a program, though it may be all that is said of the cause.
+TRIAGE_ENUM(Tone, plain, logged, warned, retried, hint, mention)
+
+/// What the last words of a text show. `healthy` is a status report, `progress` work under way, `finished` a closing
+/// word that programs also print after an error, and `succeeded` one that they do not, such as exit code 0.
+/// `passed` ends a suite of tests, which provoke errors on purpose.
+TRIAGE_ENUM(Success, none, healthy, progress, finished, succeeded, passed)
+
 struct LogLine {
     int number = 0;
     std::string text;
@@ -26,11 +36,14 @@ struct LogFact {
     int order = 0;  ///< Position in the text, for errors that share a line.
     int count = 1;
     int column = 0;  ///< At or before where it starts in its line.
+    Tone tone = Tone::plain;
 };
 
 struct Log {
     int line_count = 0;
-    std::string encoding;  ///< The one that was guessed, unless that was Unicode or the text is plain ASCII.
+    std::string encoding;  ///< The one that was detected, unless that was UTF-8 or the text is plain ASCII.
+    Success success = Success::none;
+    int success_line = 0;
     std::vector<LogFact> errors;
     std::vector<LogFact> facts;
     std::vector<LogFact> failures;         ///< Lines that read as a failure, though no signature knows them.

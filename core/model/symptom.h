@@ -18,7 +18,10 @@ struct Sighting {
     int column = 0;
     int order = 0;    ///< Position in the text.
     int episode = 0;  ///< Goes up with each traceback that does not follow from the one before, and each new command.
-    bool is_warning = false;  ///< The program only warned of it, and went on.
+    Tone tone = Tone::plain;
+
+    /// The program only warned of it, and went on.
+    bool is_warning() const { return tone != Tone::plain; }
 };
 
 /// The loader cannot find or bind something.

@@ -14,7 +14,7 @@ constexpr auto jit_budget = std::chrono::seconds(20);
 int load_module(const CudaDriver& cuda, const ByteSource& file, Extent extent) {
     std::string code = file.read(extent.offset, extent.size, "module").data;
     if (extent.offset == 0 && !code.starts_with("\177ELF") && !code.starts_with("\x50\xED\x55\xBA"))
-        code = decode_text(code);
+        code = decode_unicode(code);
     Handle module = nullptr;
     const int result = cuda.cuModuleLoadData(&module, code.c_str());
     if (result == 0)

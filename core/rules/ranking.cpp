@@ -131,7 +131,7 @@ bool explains(const Claim& cause, const Claim& effect) {
 /// Higher for what is likelier to have ended the run: an error over a warning, and a later traceback over an earlier.
 std::pair<bool, int> finality(const Claim& claim) {
     const Symptom& symptom = *claim.symptom;
-    return {!symptom.seen.is_warning, symptom.weight >= Weight::general ? symptom.seen.episode : 0};
+    return {symptom.seen.tone <= Tone::logged, symptom.weight >= Weight::general ? symptom.seen.episode : 0};
 }
 
 void nest(Claim& cause, Claim effect) {
@@ -200,18 +200,45 @@ void sort_by_gravity(Claims& claims) {
                      [&](const Claim& a, const Claim& b) { return gravity(a.finding) < gravity(b.finding); });
 }
 
+void lower_to(Severity severity, Finding& finding) {
+    finding.severity = severity;
+    for (Finding& consequence : finding.consequences)
+        lower_to(severity, consequence);
+}
+
+/// Errors that the program got past explain each other, but none that stopped it.
+Claims survived_causes(const Claims& survived) {
+    Claims all;
+    for (const Severity severity : {Severity::warning, Severity::info}) {
+        Claims alike;
+        Claims none;
+        std::ranges::copy_if(survived, std::back_inserter(alike),
+                             [severity](const Claim& claim) { return claim.survived == severity; });
+        for (Claim& cause : causes_in_log(std::move(alike), none)) {
+            lower_to(severity, cause.finding);
+            cause.finding.remarks.push_back({severity == Severity::info ? "remark.survived" : "remark.ended-well"});
+            all.push_back(std::move(cause));
+        }
+    }
+    return all;
+}
+
 }  // namespace
 
 Claims rank(Claims claims) {
     Claims logged_errors;
+    Claims survived;
     Claims others;
-    for (Claim& claim : claims)
-        (claim.is_from_log() && claim.finding.severity == Severity::error ? logged_errors : others)
+    for (Claim& claim : claims) {
+        Claims& of_log = claim.survived ? survived : logged_errors;
+        (claim.is_from_log() && claim.finding.severity == Severity::error ? of_log : others)
             .push_back(std::move(claim));
+    }
     sort_by_gravity(others);
     others = without_repeats(std::move(others));
     Claims causes = causes_in_log(std::move(logged_errors), others);
     append(causes, std::move(others));
+    append(causes, survived_causes(survived));
     sort_by_gravity(causes);
     return causes;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -19,6 +20,7 @@ struct Claim {
     const Symptom* symptom = nullptr;
     std::pair<bool, int>
         finality;  ///< Ranking's own note: how near it, or what it brought about, came to ending the run.
+    std::optional<Severity> survived;  ///< Of an error that the program got past: what is left of it once ranked.
 
     bool is_from_log() const { return symptom != nullptr && symptom->seen.source == Source::log; }
 };

@@ -26,12 +26,17 @@ bool matches_by_itself(const LogWording& wording) {
     std::vector<LogLine> lines;
     for (const std::string& line : split(wording.example, "\n"))
         lines.push_back({1, line});
-    return RE2::PartialMatch(std::string(trim(FlatText(lines, 0).text())), RE2(wording.match, options));
+    return RE2::PartialMatch(std::string(trim(FlatText(lines).text())), RE2(wording.match, options));
 }
 
 /// Whether the whole reader gives the example to this pattern, and not to one of an earlier rank.
 bool is_read_as(const LogPattern& pattern, const LogWording& wording) {
+    if (pattern.role == PatternRole::success)
+        return name_of(read((pattern.name == "none" ? "Done\n" : "") + wording.example).success) ==
+               (pattern.name == "none" ? "finished" : pattern.name);
     const Log log = read(wording.example);
+    if (pattern.role == PatternRole::tone)
+        return name_of((log.errors.empty() ? log.failures : log.errors).at(0).tone) == pattern.name;
     if (pattern.name == "calm")
         return log.failures.empty();
     if (pattern.name == "hearsay")
@@ -96,6 +101,8 @@ private slots:
             } else if (pattern.role == PatternRole::failure) {
                 QVERIFY2(pattern.name == "calm" || enum_named<FailureForm>(pattern.name), name);
                 QVERIFY2(pattern.gives.empty() || FindingKind::named(value_of(pattern.gives, "family")), name);
+            } else if (pattern.role != PatternRole::fact) {
+                QVERIFY2(enum_named<Tone>(pattern.name) || enum_named<Success>(pattern.name), name);
             } else if (const Strings note = split(pattern.name, "/"); note.size() == 3) {
                 QVERIFY2(FindingKind::named(note[1]) && catalogue().contains("note." + note[2]), name);
             } else {

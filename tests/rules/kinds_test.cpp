@@ -56,6 +56,9 @@ private slots:
             if (pattern.role == PatternRole::signature || pattern.gives.contains("family"))
                 note(judged(ReportKind::explain, logging(pattern.wordings.front().example)));
         }
+        for (const char* text : {"Done.", "Loading", "CUDA out of memory ... ok"})
+            note(judged(ReportKind::explain, logging(text)));
+        note(explain("\xCF\xD4\xB4\xE6"));
         for (const std::string_view kind : finding_kinds)
             mistakes += seen.contains(std::string(kind)) ? "" : std::string(kind) + " is never raised\n";
         QVERIFY2(mistakes.empty(), mistakes.c_str());

@@ -52,7 +52,8 @@ std::vector<WordedPattern> log_patterns_with_wordings() {
     std::vector<WordedPattern> patterns;
     for (const EmbeddedFile& file : embedded_files()) {
         const toml::table table = file.name.starts_with("logs/") ? toml::parse(file.bytes, file.name) : toml::table();
-        for (const PatternRole role : {PatternRole::signature, PatternRole::fact, PatternRole::failure}) {
+        for (const PatternRole role : {PatternRole::signature, PatternRole::fact, PatternRole::failure,
+                                       PatternRole::tone, PatternRole::success}) {
             for (const toml::table* record : records_at(table, name_of(role)))
                 patterns.push_back(read_pattern(role, *record, shorthands));
         }

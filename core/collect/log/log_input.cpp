@@ -62,7 +62,7 @@ bool holds_log_text(const std::string& path) {
     if (is_archive(start))
         return false;
     std::erase(start, '\0');
-    return contains(start, "\n") && !looks_binary(decode_text(start));
+    return contains(start, "\n") && !looks_binary(decode_unicode(start));
 }
 
 }  // namespace triage

@@ -2,19 +2,10 @@
 
 #include "core/base/containers.h"
 #include "core/base/paths.h"
+#include "core/formats/log/log_prefixes.h"
 
 namespace triage {
 namespace {
-
-bool reads_as_warning(const LogLine& line, int column) {
-    constexpr std::size_t reach = 40;
-    const std::string head = lower(line.text.substr(0, static_cast<std::size_t>(column) + reach));
-    const bool is_glog = contains(line.text, ": W ") || contains(line.text, ": I ") ||
-                         glob_match_any({"W0* *] *", "W1* *] *", "I0* *] *", "I1* *] *"}, line.text);
-    // NCCL has no graver level.
-    return is_glog ||
-           (contains(head, "warn") && !contains(before(head, "warn"), "error") && !contains(head, "nccl warn"));
-}
 
 /// "user@host:~$ python a.py", or "C:\app>run.bat".
 bool is_prompt(std::string_view text) {
@@ -27,15 +18,15 @@ bool is_prompt(std::string_view text) {
 }  // namespace
 
 Sighting sighting_of(const Log& log, const LogFact& fact) {
-    Sighting seen{Source::log, fact.line, fact.column, fact.order};
+    Sighting seen{Source::log, fact.line, fact.column, fact.order, 0, fact.tone};
     bool is_chained = false;
     for (const LogLine& line : log.excerpt) {
         if (line.number > fact.line)
             break;
-        if (is_prompt(line.text) || (contains(line.text, "Traceback (most recent call last)") && !is_chained))
+        if (is_prompt(without_known_prefixes(line.text)) ||
+            (contains(line.text, "Traceback (most recent call last)") && !is_chained))
             ++seen.episode;
         is_chained = contains(line.text, "above exception");
-        seen.is_warning = line.number == fact.line && reads_as_warning(line, fact.column);
     }
     return seen;
 }

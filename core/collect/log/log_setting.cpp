@@ -1,5 +1,7 @@
 #include "core/collect/log/log_setting.h"
 
+#include <re2/re2.h>
+
 #include "core/base/paths.h"
 #include "core/collect/log/log_topics.h"
 #include "core/knowledge/builds.h"
@@ -116,9 +118,21 @@ std::vector<Image> images_of(const LogTopics& log, const Program& program) {
                                                                                   : std::vector<Image>();
 }
 
+/// Facts are read from text with its signs and spaces evened out, but a path must stay as it was written.
+std::string prefix_as_written(const Log& text) {
+    const LogFact* fact = LogTopics(text).about(LogTopic::prefix);
+    if (fact == nullptr)
+        return {};
+    static const RE2 quoted(R"(File "((?:\w:)?[\\/][^":]+?)[\\/]+[Ll]ib[\\/]+(?:python3\.\d+/)?site-packages)");
+    const LogLine* line = find_first(text.excerpt, [fact](const LogLine& each) { return each.number == fact->line; });
+    std::string prefix;
+    return line != nullptr && RE2::PartialMatch(line->text, quoted, &prefix) ? prefix : value_of(fact->values, "value");
+}
+
 /// The python of the folder that a traceback runs through. On Windows only the folder's name tells where that lies.
-std::string interpreter_of(const LogTopics& log) {
-    const std::string prefix = paths::normalise(paths::with_slashes(log.value(LogTopic::prefix)));
+std::string interpreter_of(const Log& text) {
+    const LogTopics log(text);
+    const std::string prefix = paths::normalise(paths::with_slashes(prefix_as_written(text)));
     const std::string name = lower(paths::name(prefix));
     if (!log.says(LogTopic::prefix) || !is_safe_in_cmd_quotes(prefix) || contains(prefix, "...") ||
         glob_match_any({"/usr", "/usr/local", "*/.local", "*/pip-build-env-*", "*/builds-v0/*", "/tmp/tmp*"}, prefix))
@@ -131,7 +145,8 @@ std::string interpreter_of(const LogTopics& log) {
     return is_whole_python ? paths::with_backslashes(prefix + "/python.exe") : "";
 }
 
-Program program_of(const LogTopics& log) {
+Program program_of(const Log& text) {
+    const LogTopics log(text);
     const Framework* framework =
         find_first(frameworks(), [&log](const Framework& row) { return log.named(row.package) != nullptr; });
     const bool bundles_cuda = framework != nullptr && framework->bundles_cuda;
@@ -156,7 +171,7 @@ Program program_of(const LogTopics& log) {
                            .built_cuda = program.cuda.text(),
                            .bundles_cuda = bundles_cuda};
     }
-    program.environment = {.program = interpreter_of(log), .version = python_of(log), .has_pip = true};
+    program.environment = {.program = interpreter_of(text), .version = python_of(log), .has_pip = true};
     program.images = images_of(log, program);
     for (const std::string& word : words(log.value(LogTopic::build_architectures), " ;,"))
         program.build_architectures.push_back(parse_capability(before(before(word, "-"), "+")));
@@ -204,7 +219,7 @@ void add_logged_setting(Case& c) {
     const LogTopics log(c.facts.log);
     const std::vector<LoggedGpu> gpus = logged_gpus(c.facts.log);
     c.system = system_of(c.facts.log, gpus);
-    c.program = program_of(log);
+    c.program = program_of(c.facts.log);
     if (!gpus.empty())
         c.gpu_lines = {gpus.front().line};
     for (const LogTopic topic : {LogTopic::driver, LogTopic::image_list, LogTopic::build_cuda, LogTopic::nvcc,

@@ -120,7 +120,11 @@ std::optional<Symptom::What> symptom_of(const LogPattern& signature, const Value
 std::vector<Symptom> log_symptoms(const Log& log, Platform platform) {
     std::vector<Symptom> symptoms;
     for (const LogFact& error : log.errors) {
-        if (const std::string needs = log_condition(error); needs.empty() || holds(log, needs)) {
+        if (const std::string needs = log_condition(error); !needs.empty() && !holds(log, needs))
+            continue;
+        if (error.tone == Tone::mention) {
+            symptoms.push_back({Stated{"log.harmless/mention"}, sighting_of(log, error), {}, Weight::harmless});
+        } else {
             symptoms.push_back(read_error(log, error));
             read_import_failure(log, error, platform, symptoms.back());
         }

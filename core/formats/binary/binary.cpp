@@ -33,7 +33,7 @@ Content identify_text(const std::string& text) {
 void read_single_image(const ByteSource& file, Binary& binary, const Progress& progress) {
     const Chunk whole = file.read(0, file.size(), "GPU code");
     const DeviceCode code =
-        binary.content == Content::cubin ? read_cubin(whole.data) : read_ptx(decode_text(whole.data), progress);
+        binary.content == Content::cubin ? read_cubin(whole.data) : read_ptx(decode_unicode(whole.data), progress);
     ModuleGroup group{.images = {code.image}, .count = 1, .extents = {{0, file.size()}}};
     for (std::size_t i = 0; i < std::min<std::size_t>(code.kernels.size(), 200); ++i)
         group.kernels.push_back(demangle(code.kernels[i]));
@@ -113,9 +113,9 @@ Content identify(const ByteSource& file) {
     if (start.starts_with("L\0\0\0\1\x14\2\0"sv))
         return Content::shortcut;
     // PTX opens with a comment or a directive, and only then is more of the file worth decoding.
-    const std::string text = decode_text(start);
+    const std::string text = decode_unicode(start);
     const bool may_be_ptx = trim(text).empty() || trim(text).starts_with('/') || trim(text).starts_with('.');
-    return identify_text(may_be_ptx ? decode_text(file.read_some(0, 8192, "start").data) : text);
+    return identify_text(may_be_ptx ? decode_unicode(file.read_some(0, 8192, "start").data) : text);
 }
 
 std::shared_ptr<const Binary> read_binary(const ByteSource& source, std::string_view name, const Progress& progress) {

@@ -13,6 +13,7 @@ namespace triage {
 inline constexpr std::uint64_t largest_log = 2ULL << 30;
 
 /// Turns the bytes of a log into numbered lines of UTF-8. A very long line comes in pieces under one number.
+/// Of JSON records and notebooks it gives, and counts, the lines that the program printed.
 class LogLines {
 public:
     using Take = std::function<void(int number, std::string_view text)>;
@@ -27,12 +28,13 @@ public:
     /// From now on nothing is refused.
     void take_anything() { refuses_ = false; }
     bool refuses() const { return refuses_; }
-    /// Empty unless the text was detected as something other than Unicode or ASCII.
-    const std::string& guessed_encoding() const { return stream_.guessed_encoding(); }
+    const std::string& detected_encoding() const { return stream_.detected_encoding(); }
 
 private:
     void take_bytes(std::string_view bytes, bool last);
     void take_text(std::string_view text);
+    void end_line();
+    void give_line(std::string_view line);
 
     std::string name_;
     Take take_line_;
@@ -40,6 +42,7 @@ private:
     std::string opening_;  ///< The first of the text, which tells whether it is binary.
     std::uint64_t size_ = 0;
     std::string unfinished_;
+    std::string notebook_;  ///< Held until it is whole.
     bool refuses_ = true;
     bool after_return_ = false;
     int line_number_ = 1;

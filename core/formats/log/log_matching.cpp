@@ -6,44 +6,23 @@
 #include <algorithm>
 #include <map>
 #include <memory>
-#include <mutex>
+#include <set>
 #include <stdexcept>
 
 #include "core/base/containers.h"
 #include "core/base/text.h"
 #include "core/base/unicode.h"
+#include "core/formats/log/log_expressions.h"
+#include "core/formats/log/log_prefixes.h"
 #include "core/formats/log/log_text.h"
-#include "core/formats/log/word_filter.h"
+#include "core/formats/log/log_tones.h"
+#include "core/formats/log/log_wrapping.h"
 
 namespace triage {
 namespace {
 
 constexpr std::size_t most_variants = 8;
 constexpr std::size_t most_failures_of_a_form = 6;
-
-RE2::Options pattern_options() {
-    RE2::Options options;
-    options.set_encoding(RE2::Options::EncodingLatin1);
-    options.set_case_sensitive(false);
-    options.set_log_errors(false);
-    options.set_max_mem(48 << 20);
-    return options;
-}
-
-/// For a short text, compiling is most of the work, so its expressions are kept. Those of a long one have grown large.
-std::shared_ptr<const RE2> compiled_for(std::string_view text, const std::string& expression) {
-    constexpr std::size_t longest_short_text = 4096;
-    constexpr std::size_t most_kept = 2000;
-    static std::map<std::string, std::shared_ptr<const RE2>> kept;
-    static std::mutex mutex;
-    if (text.size() > longest_short_text)
-        return std::make_shared<RE2>(expression, pattern_options());
-    const std::lock_guard lock(mutex);
-    if (kept.size() == most_kept)
-        kept.clear();
-    std::shared_ptr<const RE2>& found = kept[expression];
-    return found ? found : found = std::make_shared<RE2>(expression, pattern_options());
-}
 
 /// Among the forms of failure, words that only look like one: "0 failed".
 bool is_calm(const LogPattern& pattern) {
@@ -58,8 +37,9 @@ bool is_version(const LogPattern& pattern) {
 RE2::Set compile_all() {
     RE2::Set set(pattern_options(), RE2::UNANCHORED);
     for (const LogPattern& pattern : log_patterns()) {
-        // Each pattern keeps its index, so a calm one is added as what nothing matches.
-        if (set.Add(is_calm(pattern) || pattern.name == "hearsay" ? R"(\z.)" : pattern.expression, nullptr) < 0)
+        // Each pattern keeps its index, so one that only qualifies others is added as what nothing matches.
+        const bool qualifies = is_calm(pattern) || pattern.name == "hearsay" || pattern.role > PatternRole::failure;
+        if (set.Add(qualifies ? R"(\z.)" : pattern.expression, nullptr) < 0)
             throw std::logic_error("the log pattern " + pattern.name + " does not compile");
     }
     if (!set.Compile())
@@ -69,10 +49,14 @@ RE2::Set compile_all() {
 
 class Matcher {
 public:
-    Matcher(const std::vector<LogLine>& lines, const std::vector<int>& repeats, std::size_t wrap_width)
-        : lines_(lines), repeats_(repeats), flat_(lines, wrap_width), known_(lines.size()) {}
+    Matcher(const std::vector<LogLine>& lines, const std::map<int, int>& repeats)
+        : lines_(lines), repeats_(repeats), flat_(lines), tones_(lines, flat_) {}
+    Matcher(const Matcher&) = delete;
+    Matcher& operator=(const Matcher&) = delete;
+    ~Matcher() = default;
 
-    /// One fact for each different set of values. Words that an earlier error has claimed are no second error.
+    /// One fact for each different set of values, where it is said most gravely. Words that an earlier error has
+    /// claimed are no second error.
     std::vector<LogFact> find(const LogPattern& pattern, const RE2& expression) {
         const bool is_error = pattern.role == PatternRole::signature;
         std::vector<LogFact> facts;
@@ -87,7 +71,7 @@ public:
             if (is_error && !claim(begin, from))
                 continue;
             if (pattern.name == "hearsay") {
-                from = std::min(from, end_of(flat_.line_at(begin)));
+                from = std::min(from, flat_.end_of(flat_.line_at(begin)));
                 hearsay_.emplace_back(begin, from);
                 continue;
             }
@@ -98,14 +82,17 @@ public:
             if (is_error && pattern.needs.empty())
                 mark_known(begin, from);
             const std::size_t line = flat_.line_at(begin);
-            LogFact fact{pattern.name,        values_of(pattern, expression, groups),
-                         lines_[line].number, static_cast<int>(begin),
-                         repeats_[line],      static_cast<int>(begin - flat_.start_of(line))};
+            LogFact fact = fact_at(pattern, line, begin - flat_.start_of(line), groups[0].size());
+            fact.values = values_of(pattern, expression, groups);
             if (LogFact* same =
-                    find_first(facts, [&fact](const LogFact& other) { return other.values == fact.values; }))
-                same->count += line != last_line || groups.size() > 1 ? fact.count : 0;
-            else if (facts.size() < most_variants)
+                    find_first(facts, [&fact](const LogFact& other) { return other.values == fact.values; })) {
+                const int count = same->count + (line != last_line || groups.size() > 1 ? fact.count : 0);
+                if (fact.tone < same->tone)
+                    *same = std::move(fact);
+                same->count = count;
+            } else if (facts.size() < most_variants || fact.tone < facts.back().tone) {
                 facts.push_back(std::move(fact));
+            }
             last_line = line;
             if (!is_error && (groups.size() == 1 || facts.size() == most_variants))
                 break;
@@ -113,22 +100,26 @@ public:
         return facts;
     }
 
-    std::string_view text() const { return flat_.text(); }
-    /// Whether a signature has matched any of a line's words.
-    bool knows(std::size_t line) const { return known_[line]; }
-    std::size_t start_of(std::size_t line) const { return flat_.start_of(line); }
-    std::string_view text_of(std::size_t line) const {
-        return std::string_view(flat_.text()).substr(start_of(line), end_of(line) - start_of(line));
+    LogFact fact_at(const LogPattern& pattern, std::size_t line, std::size_t column, std::size_t length) {
+        const int number = lines_[line].number;
+        return {pattern.name,
+                pattern.gives,
+                number,
+                static_cast<int>(flat_.start_of(line) + column),
+                1 + value_of(repeats_, number),
+                static_cast<int>(column),
+                pattern.role == PatternRole::fact ? Tone::plain : tones_.tone_at(line, column, length)};
     }
+
+    const std::vector<LogLine>& lines() const { return lines_; }
+    const FlatText& flat() const { return flat_; }
+    /// Whether a signature has matched any words of the line with this number.
+    bool knows(int number) const { return known_.contains(number); }
 
 private:
-    std::size_t end_of(std::size_t line) const {
-        return line + 1 < lines_.size() ? start_of(line + 1) : flat_.text().size();
-    }
-
     void mark_known(std::size_t begin, std::size_t end) {
         for (std::size_t line = flat_.line_at(begin); line <= flat_.line_at(end - 1); ++line)
-            known_[line] = true;
+            known_.insert(lines_[line].number);
     }
 
     static Values values_of(const LogPattern& pattern, const RE2& expression,
@@ -153,45 +144,108 @@ private:
     }
 
     const std::vector<LogLine>& lines_;
-    const std::vector<int>& repeats_;
+    const std::map<int, int>& repeats_;
     FlatText flat_;
-    std::vector<bool> known_;
+    LogTones tones_;
+    std::set<int> known_;
     std::map<std::size_t, std::size_t> claimed_;  ///< End to beginning.
     std::vector<std::pair<std::size_t, std::size_t>> hearsay_;
 };
 
-/// The lines that no signature knows, each under the first form that fits. Calm words are taken out as ranks pass.
-std::vector<LogFact> unknown_failures(const std::vector<LogLine>& lines, const std::vector<int>& repeats,
-                                      const Matcher& likelier, const Matcher& other, const WordFilter& filter) {
+/// What a program only warns of did not stop it, but a warning about the GPU is what people paste a log for.
+bool counts_as_failure(const LogFact& failure) {
+    return failure.tone == Tone::plain ||
+           (failure.tone != Tone::mention && (failure.name == "gpu" || failure.tone == Tone::retried ||
+                                              (failure.name == "exception" && failure.tone == Tone::logged)));
+}
+
+/// The lines that no signature knows, each under the first form that fits. Calm words are blanked as ranks pass.
+std::vector<LogFact> unknown_failures(Matcher& likelier, const Matcher& other, const LogExpressions& expressions) {
     Strings unknown;
-    for (std::size_t line = 0; line < lines.size(); ++line)
-        unknown.emplace_back(likelier.knows(line) || other.knows(line) ? "" : trim(likelier.text_of(line)));
+    for (const LogLine& line : likelier.lines())
+        unknown.emplace_back(
+            likelier.knows(line.number) || other.knows(line.number) ? "" : likelier.flat().text_of(unknown.size()));
     std::vector<LogFact> failures;
     for (const LogPattern& form : log_patterns()) {
-        const std::string possible = form.role == PatternRole::failure ? filter.possible_part(form.expression) : "";
-        if (possible.empty())
-            continue;
-        const auto compiled = compiled_for(likelier.text(), possible);
-        const RE2& expression = *compiled;
+        const auto expression = form.role == PatternRole::failure ? expressions.compiled(form) : nullptr;
         std::vector<LogFact> found;
-        for (std::size_t line = 0; line < lines.size(); ++line) {
+        for (std::size_t line = 0; expression && line < unknown.size(); ++line) {
             std::string& text = unknown[line];
             re2::StringPiece match;
             if (is_calm(form)) {
-                RE2::GlobalReplace(&text, expression, " ");
-            } else if (expression.Match(text, 0, text.size(), RE2::UNANCHORED, &match, 1)) {
-                // The first failures show where trouble began, and the last what ended the run.
-                if (found.size() == most_failures_of_a_form)
-                    found.erase(found.begin() + most_failures_of_a_form / 2);
-                const auto column = static_cast<int>(match.data() - text.data());
-                found.push_back({form.name, form.gives, lines[line].number,
-                                 static_cast<int>(likelier.start_of(line)) + column, repeats[line], column});
+                RE2::GlobalReplace(&text, *expression, " ");
+            } else if (expression->Match(text, 0, text.size(), RE2::UNANCHORED, &match, 1)) {
+                const std::size_t column = likelier.flat().text_of(line).find({match.data(), match.size()});
+                LogFact failure = likelier.fact_at(form, line, column == std::string::npos ? 0 : column, match.size());
                 text.clear();
+                if (counts_as_failure(failure))
+                    found.push_back(std::move(failure));
             }
+            // The first failures show where trouble began, and the last what ended the run.
+            if (found.size() > most_failures_of_a_form)
+                found.erase(found.begin() + most_failures_of_a_form / 2);
         }
         append(failures, std::move(found));
     }
     return failures;
+}
+
+/// The number of the line that holds the part with this number.
+int whole_line_of(const std::vector<LogLine>& lines, int number) {
+    const auto next = std::ranges::upper_bound(lines, number, {}, &LogLine::number);
+    return next == lines.begin() ? number : std::prev(next)->number;
+}
+
+/// The other reading of the line breaks is asked only for what the likelier lacks.
+Log match_readings(std::vector<LogLine> lines, const std::vector<LogLine>& other_lines,
+                   const std::map<int, int>& repeats) {
+    Log log{.excerpt = std::move(lines)};
+    Matcher likelier(log.excerpt, repeats);
+    Matcher other(other_lines, repeats);
+    const LogExpressions expressions(likelier.flat().text(), other.flat().text());
+    for (const LogPattern& pattern : log_patterns()) {
+        const auto expression = pattern.role < PatternRole::failure ? expressions.compiled(pattern) : nullptr;
+        if (!expression)
+            continue;
+        const bool is_error = pattern.role == PatternRole::signature;
+        std::vector<LogFact> found = likelier.find(pattern, *expression);
+        std::vector<LogFact> otherwise = other.find(pattern, *expression);
+        for (LogFact& fact : otherwise)
+            fact.line = whole_line_of(log.excerpt, fact.line);
+        std::erase_if(otherwise, [&](const LogFact& fact) {
+            return is_error && (likelier.knows(fact.line) ||
+                                any_of(log.errors, [&fact](const LogFact& error) { return error.line == fact.line; }));
+        });
+        append(is_error ? log.errors : log.facts, std::move(found.empty() ? otherwise : found));
+    }
+    log.failures = unknown_failures(likelier, other, expressions);
+    for (std::vector<LogFact>* found : {&log.errors, &log.failures})
+        std::ranges::stable_sort(*found, {}, &LogFact::order);
+    find_success(log, likelier.flat());
+    return log;
+}
+
+Log match_as_wrapped(const std::vector<LogLine>& lines, const std::map<int, int>& repeats) {
+    const Wrapping wrapping = guess_wrapping(lines);
+    if (wrapping.width == 0)
+        return match_readings(lines, {}, repeats);
+    const std::vector<LogLine> whole = unwrapped(lines, wrapping.width);
+    return wrapping.likely ? match_readings(whole, lines, repeats) : match_readings(lines, whole, repeats);
+}
+
+/// An error that repeats makes lines start alike too. So a prefix ends before the first column in which one starts.
+std::size_t first_error_column(const Log& log) {
+    std::size_t first = SIZE_MAX;
+    for (const std::vector<LogFact>* found : {&log.errors, &log.failures}) {
+        for (const LogFact& fact : *found) {
+            if (fact.name == "general")
+                continue;
+            const std::string& text = std::ranges::lower_bound(log.excerpt, fact.line, {}, &LogLine::number)->text;
+            first = std::min(first,
+                             text.size() - without_known_prefixes(text).size() + static_cast<std::size_t>(fact.column));
+        }
+    }
+    return first;
 }
 
 }  // namespace
@@ -204,34 +258,26 @@ const LogPattern* weightiest_match(std::string_view line) {
     return &log_patterns()[static_cast<std::size_t>(*std::min_element(indices.begin(), indices.end()))];
 }
 
-Log match_lines(const std::vector<LogLine>& lines, const std::vector<int>& repeats) {
-    // The likelier reading is asked first, and the other only for what that one lacks.
-    const Wrapping wrapping = guess_wrapping(lines);
-    Matcher likelier(lines, repeats, wrapping.likely ? wrapping.width : 0);
-    Matcher other(lines, repeats, wrapping.likely ? 0 : wrapping.width);
-    const auto filter = std::make_unique<WordFilter>();
-    filter->add(likelier.text());
-    filter->add(wrapping.width != 0 ? other.text() : "");
-    Log log;
-    for (const LogPattern& pattern : log_patterns()) {
-        const std::string possible =
-            pattern.role != PatternRole::failure ? filter->possible_part(pattern.expression) : "";
-        if (possible.empty())
-            continue;
-        const bool is_error = pattern.role == PatternRole::signature;
-        const auto compiled = compiled_for(likelier.text(), possible);
-        const RE2& expression = *compiled;
-        std::vector<LogFact> found = likelier.find(pattern, expression);
-        std::vector<LogFact> otherwise = wrapping.width != 0 ? other.find(pattern, expression) : std::vector<LogFact>();
-        std::erase_if(otherwise, [&](const LogFact& fact) {
-            return is_error && any_of(log.errors, [&fact](const LogFact& error) { return error.line == fact.line; });
-        });
-        append(is_error ? log.errors : log.facts, std::move(found.empty() ? otherwise : found));
+Log match_lines(const std::vector<LogLine>& lines, const std::map<int, int>& repeats) {
+    Log as_given = match_as_wrapped(lines, repeats);
+    const std::vector<std::size_t> lengths = shared_prefix_lengths(as_given.excerpt, first_error_column(as_given));
+    const std::vector<LogLine> bare = without_shared_prefix(as_given.excerpt, lengths);
+    if (lengths.empty() || bare.empty())
+        return as_given;
+    Log log = match_as_wrapped(bare, repeats);
+    // "ERROR" before each line may be all that shows a failure, and "[OpenCL]" what gives a code its meaning.
+    if (log.errors.empty() && log.failures.empty() && log.success == Success::none)
+        log.failures = as_given.failures;
+    // And where a run went well, "INFO" before each line was no relay's but the program's own.
+    std::erase_if(log.failures, [&](const LogFact& failure) {
+        const auto is_it = [&failure](const LogFact& other) { return other.line == failure.line; };
+        return log.success != Success::none && failure.name == "general" && !any_of(as_given.failures, is_it) &&
+               !any_of(as_given.errors, is_it);
+    });
+    for (const LogFact& fact : as_given.facts) {
+        if (any_of(log.errors, [&fact](const LogFact& error) { return log_condition(error) == fact.name; }))
+            log.facts.push_back(fact);
     }
-    log.failures = unknown_failures(lines, repeats, likelier, other, *filter);
-    for (std::vector<LogFact>* found : {&log.errors, &log.failures})
-        std::stable_sort(found->begin(), found->end(),
-                         [](const LogFact& a, const LogFact& b) { return a.order < b.order; });
     return log;
 }
 

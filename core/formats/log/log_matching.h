@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <map>
 #include <string_view>
 #include <vector>
 
@@ -11,7 +11,8 @@ namespace triage {
 /// The first role, in the enum's order, of which some pattern matches one line. All are tried in one pass.
 const LogPattern* weightiest_match(std::string_view line);
 
-/// The errors, facts and unknown failures in some lines. `repeats` says how many lines each one stands for.
-Log match_lines(const std::vector<LogLine>& lines, const std::vector<int>& repeats);
+/// The errors, facts and unknown failures in some lines, and those lines as they were read, as the excerpt.
+/// `repeats` says, by its number, how many more lines one stands for.
+Log match_lines(const std::vector<LogLine>& lines, const std::map<int, int>& repeats);
 
 }  // namespace triage

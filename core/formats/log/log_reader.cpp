@@ -35,9 +35,10 @@ std::size_t shape_of(std::string_view line) {
     return hash;
 }
 
-std::vector<LogLine> excerpt_of(std::vector<LogLine> lines, const Log& log) {
+void keep_decisive_lines(Log& log) {
     constexpr std::size_t most_lines = 400;
-    std::set<int> decisive;
+    std::vector<LogLine>& lines = log.excerpt;
+    std::set<int> decisive{log.line_count, log.success_line};
     for (const auto* facts : {&log.errors, &log.facts, &log.failures}) {
         for (const LogFact& fact : *facts)
             decisive.insert(fact.line);
@@ -48,7 +49,6 @@ std::vector<LogLine> excerpt_of(std::vector<LogLine> lines, const Log& log) {
             return near == decisive.end() || *near > line.number + 2;
         });
     }
-    return lines;
 }
 
 }  // namespace
@@ -89,7 +89,7 @@ void LogReader::sift(LogLine line) {
         if (pattern == nullptr && !follows_error)
             return;
         if (const auto first = kept_by_shape_.find(shape + (is_error ? 1 : 0)); first != kept_by_shape_.end()) {
-            ++repeats_[first->second];
+            ++repeats_[kept_[first->second].number];
             return;
         }
         // However much one message repeats in other words, the first few of every other still have room.
@@ -102,13 +102,11 @@ void LogReader::sift(LogLine line) {
     }
     kept_bytes_ += line.text.size() + 1;
     kept_.push_back(std::move(line));
-    repeats_.push_back(1);
 }
 
 Log LogReader::finish() {
     lines_.finish();
     kept_.insert(kept_.end(), recent_.begin(), recent_.end());
-    repeats_.resize(kept_.size(), 1);
     if (kept_.empty() && !lines_.refuses())
         return {};
     if (kept_.empty())
@@ -118,8 +116,10 @@ Log LogReader::finish() {
 
     Log log = match_lines(kept_, repeats_);
     log.line_count = kept_.back().number;
-    log.encoding = lines_.guessed_encoding();
-    log.excerpt = excerpt_of(std::move(kept_), log);
+    if (lines_.detected_encoding() != "UTF-8" &&
+        any_of(kept_, [](const LogLine& line) { return !is_ascii(line.text); }))
+        log.encoding = lines_.detected_encoding();
+    keep_decisive_lines(log);
     return log;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -36,7 +37,7 @@ private:
     LogLines lines_;
 
     std::vector<LogLine> kept_;
-    std::vector<int> repeats_;  ///< Beside kept_: how many lines each stands for.
+    std::map<int, int> repeats_;  ///< By line number: how many more lines a kept one stands for.
     std::size_t kept_bytes_ = 0;
     std::deque<LogLine> recent_;
     std::size_t recent_bytes_ = 0;

@@ -7,35 +7,33 @@
 #include "core/base/containers.h"
 #include "core/base/text.h"
 #include "core/base/unicode.h"
+#include "core/formats/log/log_prefixes.h"
 
 namespace triage {
 namespace {
 
-/// Quote marks, time stamps, and the tags of journals, ranks, containers and CI.
-const RE2& prefix_pattern() {
-    static const RE2 pattern(
-        R"(\s*(?:>+ ?|[│┃║] ?|\[?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d[.,\d]*(?:Z|[+-]\d\d:?\d\d)?\]?:? ?|\[?\d\d:\d\d:\d\d[.,\d]*\]? ?)"
-        R"(|[A-Z][a-z]{2} +\d+ \d\d:\d\d:\d\d \S+ \S+: ?|\[ *\d+\.\d+\] ?|\[(?:rank|default)?\d+\]: ?|#\d+ \d+\.\d+ ?|[\w.-]+[-_]\d+ +\| ?)"
-        R"(|\([\w ]+ pid=\d+[^)]*\) ?|\[(?:INFO|WARN|WARNING|ERROR|DEBUG|stderr|stdout)\]:? ?|std(?:err|out)(?::| [FP]) ?|\[pod/\S+\] ?|\d{1,4}: |E   ))");
-    return pattern;
-}
-
-std::string_view without_prefixes(std::string_view line) {
+/// "&#039;" and "&#x27;", as a web page spells an apostrophe.
+std::string without_numeric_entities(std::string_view line) {
+    static const RE2 entity(R"((.*?)&#(?:0*(\d{2,5})|x([[:xdigit:]]{2,4}));)", RE2::Latin1);
     re2::StringPiece rest(line.data(), line.size());
-    for (int count = 0; count < 6 && RE2::Consume(&rest, prefix_pattern());)
-        ++count;
-    return {rest.data(), rest.size()};
+    std::string text;
+    for (std::string plain, tens, sixteens; RE2::Consume(&rest, entity, &plain, &tens, &sixteens);) {
+        text += plain;
+        append_utf8(text, static_cast<char32_t>(to_int(tens.empty() ? "0x" + sixteens : tens)));
+    }
+    return text.append(rest.data(), rest.size());
 }
 
 /// Undoes what syslog, JSON, HTML, editors and Chinese input methods do to a message.
 std::string plain_spelling(std::string_view line) {
     static const std::vector<std::pair<std::string_view, std::string_view>> spellings{
         {"#012", " "},   {"\\n ", " "},   {"\\\"", "\""}, {"\\'", "'"},    {"\\_", "_"},    {"&quot;", "\""},
-        {"&#39;", "'"},  {"&#x27;", "'"}, {"&gt;", ">"},  {"&lt;", "<"},   {"&nbsp;", " "}, {"**", ""},
-        {"\u00A0", " "}, {"\u3000", " "}, {"\u200B", ""}, {"\uFEFF", ""},  {"：", ": "},    {"，", ", "},
-        {"（", "("},     {"）", ")"},     {"。", ". "},   {"‘", "'"},      {"’", "'"},      {"“", "\""},
-        {"”", "\""},     {"`", "'"},      {"│", " "},     {"\u2212", "-"}, {"\u2013", "-"}};
-    std::string text(line);
+        {"&apos;", "'"}, {"&gt;", ">"},   {"&lt;", "<"},  {"&nbsp;", " "}, {"&amp;", "&"},  {"<br>", " "},
+        {"<br/>", " "},  {"<br />", " "}, {"**", ""},     {"\u00A0", " "}, {"\u3000", " "}, {"\u200B", ""},
+        {"\uFEFF", ""},  {"：", ": "},    {"，", ", "},   {"（", "("},     {"）", ")"},     {"。", ". "},
+        {"‘", "'"},      {"’", "'"},      {"“", "\""},    {"”", "\""},     {"`", "'"},      {"│", " "},
+        {"\u2212", "-"}, {"\u2013", "-"}};
+    std::string text = contains(line, "&#") ? without_numeric_entities(line) : std::string(line);
     for (const auto& [from, to] : spellings) {
         // In a Windows path a backslash before "_" is a separator.
         if (contains(text, from) && !(from == "\\_" && contains(line, ":\\")))
@@ -47,21 +45,27 @@ std::string plain_spelling(std::string_view line) {
 }  // namespace
 
 std::string without_escapes(std::string_view line) {
-    static const RE2 pattern(
-        R"((?:\x1b|\\x1b|\\033|\\u001b|\^\[)\[[0-9;?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)?|\x1b[()]?.?|[\x00-\x08\x0b-\x1a\x1c-\x1f])",
+    static const RE2 sequence(
+        R"(\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)?|\x1b[()]?.?|[\x00-\x08\x0b-\x1a\x1c-\x1f])",
         RE2::Latin1);
+    // Copying spells the escape character out, puts a sign in its place, or drops it and leaves the colour's code.
+    static const RE2 remnant(R"((?:\\x1[bB]|\\033|#033|\\u001[bB]|\\e|\^\[|ESC|␛|←|\xEF\xBF\xBD)\[[0-9;:?]*[A-Za-z])"
+                             R"(|\??\[(?:\d{1,3}(?:[;:]\d{0,3})+|0?[0-4]|22|[349]\d)m|\??\[m$)",
+                             RE2::Latin1);
     std::string text(line);
-    const bool has_control = any_of(line, [](char c) { return static_cast<unsigned char>(c) < ' ' && c != '\t'; });
-    if (has_control || contains(line, "[0m"))
-        RE2::GlobalReplace(&text, pattern, "");
+    if (any_of(line, [](char c) { return static_cast<unsigned char>(c) < ' ' && c != '\t'; }))
+        RE2::GlobalReplace(&text, sequence, "");
+    // "[30ms]" and "[1m20s]" are times.
+    static const RE2 time(R"(\[\d+m(?:s|in|\d+s)?[\]<,])");
+    if (contains(text, "[") && RE2::PartialMatch(text, remnant) && !RE2::PartialMatch(text, time))
+        RE2::GlobalReplace(&text, remnant, "");
     return text;
 }
 
-FlatText::FlatText(const std::vector<LogLine>& lines, std::size_t wrap_width) {
+FlatText::FlatText(const std::vector<LogLine>& lines) {
     for (const LogLine& line : lines) {
         starts_.push_back(text_.size());
-        const bool cut = wrap_width != 0 && character_count(line.text) == wrap_width;
-        for (const char c : plain_spelling(without_prefixes(line.text)) + (cut ? "" : " ")) {
+        for (const char c : plain_spelling(without_known_prefixes(line.text)) + " ") {
             if (!is_space(c))
                 text_ += c;
             else if (!text_.empty() && text_.back() != ' ')
@@ -74,19 +78,8 @@ std::size_t FlatText::line_at(std::size_t offset) const {
     return static_cast<std::size_t>(std::upper_bound(starts_.begin(), starts_.end(), offset) - starts_.begin()) - 1;
 }
 
-Wrapping guess_wrapping(const std::vector<LogLine>& lines) {
-    std::vector<std::size_t> widths;
-    widths.reserve(lines.size());
-    for (const LogLine& line : lines)
-        widths.push_back(character_count(line.text));
-    const std::size_t widest = widths.size() < 2 ? 0 : *std::max_element(widths.begin(), widths.end());
-    if (widest < 20 || widest > 300)
-        return {};
-    // Wrapping between words leaves many lines just short of the width; cutting leaves them exactly at it.
-    const auto full = std::count(widths.begin(), widths.end() - 1, widest);
-    const auto nearly = std::count_if(widths.begin(), widths.end(),
-                                      [widest](std::size_t width) { return width + 1 < widest && width + 9 > widest; });
-    return {full > 0 ? widest : 0, full > nearly && (full >= 2 || widest % 10 == 0 || widest == 72 || widest == 132)};
+std::string_view FlatText::text_of(std::size_t line) const {
+    return trim(std::string_view(text_).substr(start_of(line), end_of(line) - start_of(line)));
 }
 
 }  // namespace triage

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/containers.h"
+#include "core/rules/log/survived_errors.h"
 
 namespace triage {
 namespace {
@@ -17,8 +18,8 @@ FailureForm form_of(const Symptom& symptom) {
 }
 
 /// Failures whose cause stays unknown, but which have usual cures. The most telling comes first.
-constexpr std::array<FindingKind, 3> with_usual_cures{"log.unrecognised/new-driver", "log.unrecognised/cuda",
-                                                      "log.unrecognised/crash"};
+constexpr std::array<FindingKind, 4> with_usual_cures{"log.unrecognised/new-driver", "log.unrecognised/cuda",
+                                                      "log.unrecognised/crash", "log.unrecognised/on-cpu"};
 
 std::optional<FindingKind> family_kind(const Symptom& failure) {
     return FindingKind::named(value_of(failure.values, "family"));
@@ -58,7 +59,7 @@ Claim unrecognised(const Case& c, std::vector<const Symptom*> failures) {
 std::optional<Claim> suspected_family(const Case& c, const std::vector<const Symptom*>& failures) {
     for (const Symptom* failure : failures) {
         const auto kind = family_kind(*failure);
-        if (kind && kind->id() != "log.unrecognised" && !failure->seen.is_warning &&
+        if (kind && kind->id() != "log.unrecognised" && !failure->seen.is_warning() &&
             (!c.facts.run || c.facts.run.failed())) {
             Finding finding = finding_from(c, *failure, *kind);
             finding.values.erase("family");
@@ -72,7 +73,7 @@ std::optional<Claim> suspected_family(const Case& c, const std::vector<const Sym
 const Symptom* earliest_error(const std::vector<Claim>& claims) {
     const Symptom* first = nullptr;
     for (const Claim& claim : claims) {
-        if (claim.is_from_log() && claim.finding.severity == Severity::error &&
+        if (claim.is_from_log() && claim.finding.severity == Severity::error && !claim.survived &&
             (first == nullptr || claim.symptom->seen.order < first->seen.order))
             first = claim.symptom;
     }
@@ -92,8 +93,8 @@ bool says_less(const Symptom& later, const Symptom& earlier) {
 const Symptom* failure_elsewhere(const Case& c) {
     const Symptom* last = nullptr;
     for (const Symptom& symptom : c.symptoms) {
-        if (symptom.weight == Weight::elsewhere &&
-            (last == nullptr || !(symptom.seen.is_warning || says_less(symptom, *last))))
+        if (symptom.weight == Weight::elsewhere && !is_survived(c, symptom) &&
+            (last == nullptr || !(symptom.seen.is_warning() || says_less(symptom, *last))))
             last = &symptom;
     }
     return last;
@@ -102,10 +103,11 @@ const Symptom* failure_elsewhere(const Case& c) {
 /// Faults that a program only warned of are not why it stopped, if it went on to fail for a known reason of its own.
 void set_aside_warnings(std::vector<Claim>& claims, const Symptom& ending) {
     const auto is_error = [](const Claim& claim) {
-        return claim.is_from_log() && claim.finding.severity == Severity::error;
+        return claim.is_from_log() && claim.finding.severity == Severity::error && !claim.survived;
     };
-    if (ending.seen.is_warning || any_of(claims, [&](const Claim& claim) {
-            return is_error(claim) && (!claim.symptom->seen.is_warning || claim.symptom->seen.line > ending.seen.line);
+    if (ending.seen.is_warning() || any_of(claims, [&](const Claim& claim) {
+            return is_error(claim) &&
+                   (!claim.symptom->seen.is_warning() || claim.symptom->seen.line > ending.seen.line);
         }))
         return;
     for (Claim& claim : claims) {
@@ -116,42 +118,81 @@ void set_aside_warnings(std::vector<Claim>& claims, const Symptom& ending) {
     }
 }
 
+std::vector<const Symptom*> unexplained_failures(const Case& c, const std::vector<Claim>& claims,
+                                                 const Symptom* elsewhere) {
+    // In a run, a library that failed to load explains the complaints that follow, whatever their words.
+    if (c.facts.run &&
+        any_of(claims, [](const Claim& claim) { return claim.finding.severity == Severity::error && !claim.survived; }))
+        return {};
+    const Symptom* cause = earliest_error(claims);
+    std::vector<const Symptom*> failures;
+    for (const Symptom& symptom : c.symptoms) {
+        if (symptom.seen.source == Source::log && symptom.weight > Weight::elsewhere && !is_survived(c, symptom) &&
+            !any_of(claims, [&symptom](const Claim& claim) { return claim.symptom == &symptom; }) &&
+            !is_accounted_for(symptom, cause, elsewhere))
+            failures.push_back(&symptom);
+    }
+    // That the work went to the CPU is the answer only where nothing else went wrong.
+    const auto is_on_cpu = [](const Symptom* failure) { return family_kind(*failure) == with_usual_cures.back(); };
+    if (c.facts.run || cause != nullptr || elsewhere != nullptr || !all_of(failures, is_on_cpu))
+        std::erase_if(failures, is_on_cpu);
+    return failures;
+}
+
+/// People paste because something is wrong, so a text without a failure is fine only if it shows a success.
+Finding without_failure(const Case& c, const std::vector<Claim>& claims) {
+    const Log& log = c.facts.log;
+    // Plain English at the end reads the same in every code page, while an error in Chinese above it may be garbled.
+    const bool may_hide_words = !log.encoding.empty() && !log.encoding.starts_with("UTF-");
+    if (log.success >= Success::succeeded || (log.success != Success::none && !may_hide_words)) {
+        Finding fine = make_finding("log.no-gpu-fault", Severity::info, Confidence::derived);
+        quote(fine, log, log.success_line);
+        return fine;
+    }
+    Finding unknown = make_finding("log.unrecognised/no-sign", Severity::info, Confidence::derived);
+    unknown.undecided = true;
+    if (!log.encoding.empty()) {
+        set_kind(unknown, "log.unrecognised/encoding");
+        add_values(unknown, {{"encoding", log.encoding}});
+    } else if (any_of(claims, [](const Claim& claim) { return claim.is_from_log(); })) {
+        set_kind(unknown, "log.unrecognised/only-harmless");
+    }
+    if (!log.excerpt.empty())
+        quote(unknown, log, log.excerpt.back().number);
+    return unknown;
+}
+
 }  // namespace
 
 Ruling log_outcome(const Case& c, std::vector<Claim>& claims) {
     Ruling ruling;
     if (c.facts.log.line_count == 0)
         return ruling;
+    mark_survived_errors(c, claims);
     const Symptom* elsewhere = failure_elsewhere(c);
     if (elsewhere != nullptr)
         set_aside_warnings(claims, *elsewhere);
     const Symptom* cause = earliest_error(claims);
-    std::vector<const Symptom*> unexplained;
-    for (const Symptom& symptom : c.symptoms) {
-        if (symptom.seen.source == Source::log && symptom.weight > Weight::elsewhere &&
-            !any_of(claims, [&symptom](const Claim& claim) { return claim.symptom == &symptom; }) &&
-            !is_accounted_for(symptom, cause, elsewhere))
-            unexplained.push_back(&symptom);
-    }
-
-    // In a run, a library that failed to load explains the complaints that follow, whatever their words.
-    if (any_of(claims, [](const Claim& claim) { return claim.finding.severity == Severity::error; }) && c.facts.run)
-        unexplained.clear();
-
-    const std::optional<Claim> family =
+    const bool warns = any_of(claims, [](const Claim& claim) { return claim.survived == Severity::warning; });
+    const std::vector<const Symptom*> unexplained =
+        warns && cause == nullptr ? std::vector<const Symptom*>() : unexplained_failures(c, claims, elsewhere);
+    std::optional<Claim> family =
         cause == nullptr && elsewhere == nullptr ? suspected_family(c, unexplained) : std::nullopt;
     if (family) {
         ruling.claims.push_back(*family);
+        mark_survived_errors(c, ruling.claims);
     } else if (!unexplained.empty()) {
         ruling.claims.push_back(unrecognised(c, unexplained));
-    } else if (cause == nullptr && (!c.facts.run || elsewhere != nullptr)) {
-        const auto* stated = elsewhere != nullptr ? std::get_if<Stated>(&elsewhere->what) : nullptr;
-        Finding calm = stated != nullptr ? finding_from(c, *elsewhere, stated->kind)
-                                         : make_finding("log.no-gpu-fault", Severity::info, Confidence::derived);
-        calm.severity = Severity::info;
-        ruling.add(std::move(calm), elsewhere);
+    } else if (cause == nullptr && elsewhere != nullptr) {
+        const auto* stated = std::get_if<Stated>(&elsewhere->what);
+        Finding own = finding_from(c, *elsewhere, stated != nullptr ? stated->kind : "log.no-gpu-fault");
+        own.severity = Severity::info;
+        ruling.add(std::move(own), elsewhere);
+    } else if (cause == nullptr && !warns && !c.facts.run) {
+        ruling.add(without_failure(c, claims));
     }
-    ruling.report(CheckKey::log, cause != nullptr || family, unexplained.empty() ? "" : "skipped.not-understood");
+    const bool is_understood = !any_of(ruling.claims, [](const Claim& claim) { return claim.finding.undecided; });
+    ruling.report(CheckKey::log, cause != nullptr || family || warns, is_understood ? "" : "skipped.not-understood");
     if (!c.system.probed && !c.facts.run)
         ruling.report(CheckKey::local_machine, false, "skipped.log-only");
     return ruling;

@@ -1,6 +1,7 @@
 #include "core/rules/log/log_remarks.h"
 
 #include "core/base/containers.h"
+#include "core/base/unicode.h"
 #include "core/knowledge/cuda_releases.h"
 
 namespace triage {
@@ -39,6 +40,18 @@ void warn_of_next_failure(const Case& c, Finding& finding) {
                                     {"installed", toolkit.text()}}});
 }
 
+/// The words that tell two causes apart are often the system's own, in the user's language.
+void doubt_garbled_words(const Log& log, Finding& finding) {
+    if (log.encoding.empty() || log.encoding.starts_with("UTF-") || is_kind(finding, "log.unrecognised/encoding"))
+        return;
+    finding.remarks.insert(finding.remarks.begin(), {"remark.encoding-guessed", {{"encoding", log.encoding}}});
+    // Any bytes are valid in these, so they are what the detector answers when it has too little to go by.
+    const bool fits_any_bytes = glob_match_any({"ISO-8859-*", "windows-125*", "KOI8-*"}, log.encoding);
+    if (fits_any_bytes && finding.severity == Severity::error && !finding.evidence.empty() &&
+        !is_ascii(value_of(finding.evidence.front().message.values, "text")))
+        finding.confidence = Confidence::suspected;
+}
+
 }  // namespace
 
 void add_log_remarks(const Case& c, std::vector<Claim>& causes) {
@@ -47,7 +60,7 @@ void add_log_remarks(const Case& c, std::vector<Claim>& causes) {
         return;
     for (Claim& cause : causes) {
         Finding& finding = cause.finding;
-        const bool is_answer = cause.is_from_log() || has_id(finding, "log.no-gpu-fault");
+        const bool is_answer = cause.is_from_log() || finding.id.starts_with("log.");
         if (!is_answer || has_id(finding, "log.harmless"))
             continue;
         if (!has_id(finding, "rocm.error") && !finding.values.contains("sm"))
@@ -66,8 +79,7 @@ void add_log_remarks(const Case& c, std::vector<Claim>& causes) {
     if (!c.facts.run &&
         (first.confidence == Confidence::suspected || first.undecided || first.severity == Severity::error))
         first.remarks.push_back({"remark.run-next-time"});
-    if (!log.encoding.empty())
-        first.remarks.push_back({"remark.encoding-guessed", {{"encoding", log.encoding}}});
+    doubt_garbled_words(log, first);
 }
 
 }  // namespace triage

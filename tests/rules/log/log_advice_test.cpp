@@ -79,14 +79,14 @@ private slots:
         COMPARE_TEXT(explain("ValueError: " + words).findings.at(0).id, "cuda.feature-missing");
         for (const std::string& text : {"INFO " + words, "WARNING: " + words, std::string("error rate 0.03"),
                                         std::string("Found 0 devices on the USB bus")})
-            COMPARE_TEXT(explain(text).findings.at(0).id, "log.no-gpu-fault");
+            COMPARE_TEXT(explain(text + std::string("\nDone.")).findings.at(0).id, "log.no-gpu-fault");
     }
 
     void words_of_a_fault_in_a_healthy_run_raise_no_error() {
         for (const char* text :
              {"UserWarning: CUDA_PATH is not set, using the bundled libraries", "INFO no NaN detected in output",
               "Clang version: Could not collect", "WARNING: No vulkan device, using CUDA"})
-            COMPARE_TEXT(explain(text).findings.at(0).id, "log.no-gpu-fault");
+            COMPARE_TEXT(explain(text + std::string("\nDone.")).findings.at(0).id, "log.no-gpu-fault");
     }
 
     void a_name_from_the_log_reaches_no_command_unless_the_tables_know_it() {

@@ -81,11 +81,11 @@ private slots:
         }
     }
 
-    void only_text_without_a_failure_or_with_the_programs_own_is_no_gpu_fault() {
+    void only_a_success_or_the_programs_own_failure_is_no_gpu_fault() {
         for (const auto& [text, reason] :
              Values{{"Epoch 3/10 loss=0.209, mean error: 3.2\n118 passed, 0 failed\nDone.", ""},
                     {"WARNING: could not find pip.conf; GPU available: True (cuda), used: True", ""},
-                    {"E cuda_dnn.cc:9261] Unable to register cuDNN factory: it has already been registered", ""},
+                    {"E cuda_dnn.cc:9261] Unable to register cuDNN factory: it has already been registered\nDone", ""},
                     {"Traceback (most recent call last):\nKeyError: 'label'\nProcess finished with exit code 1",
                      "own-bug"}}) {
             const Report report = explain(text);

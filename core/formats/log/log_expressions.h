@@ -1,0 +1,28 @@
+#pragma once
+
+#include <re2/re2.h>
+
+#include <memory>
+#include <string_view>
+
+#include "core/formats/log/word_filter.h"
+#include "core/knowledge/log_patterns.h"
+
+namespace triage {
+
+RE2::Options pattern_options();
+
+/// Compiles, of each pattern, the wordings that can match one text.
+class LogExpressions {
+public:
+    explicit LogExpressions(std::string_view text, std::string_view other_reading = {});
+
+    /// Null if none can.
+    std::shared_ptr<const RE2> compiled(const LogPattern& pattern) const;
+
+private:
+    std::unique_ptr<WordFilter> filter_;
+    std::size_t text_size_;
+};
+
+}  // namespace triage
