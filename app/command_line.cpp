@@ -112,8 +112,8 @@ private:
         CLI::App* advise = add_command(ReportKind::advise);
         advise->add_option("PACKAGE", request_.packages)->required();
         advise->add_flag("--pypi-only", request_.pypi_only, help("pypi-only"));
-        add_wish_options(advise);
-        add_wish_options(check);
+        add_package_options(advise);
+        add_package_options(check);
 
         app_.add_subcommand("show", help("show"))
             ->callback([this] { request_.saved_report = true; })
@@ -130,7 +130,7 @@ private:
             ->check(CLI::IsMember({"bash", "zsh", "fish"}));
     }
 
-    void add_wish_options(CLI::App* command) {
+    void add_package_options(CLI::App* command) {
         command->add_option("--python", request_.python, help("python"))->type_name("VERSION");
         const auto set_system = [this](const std::string& name) {
             request_.platform = name == "windows" ? Platform::windows : Platform::gnu_linux;

@@ -64,8 +64,8 @@ Case case_of(const Facts& facts) {
     }
     add_machine(c);
     add_files(c);
-    if (facts.wish && facts.files.empty())
-        c.system.platform = facts.wish.platform;
+    if (facts.requested && facts.files.empty())
+        c.system.platform = facts.requested.platform;
     add_targets(c);
     append(c.symptoms, implied_symptoms(c));
     append(c.symptoms, probe_symptoms(facts));

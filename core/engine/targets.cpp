@@ -52,16 +52,16 @@ std::vector<Target> named_targets(const Request& request) {
     return targets;
 }
 
-Wish wish_of(const Request& request) {
+PackageRequest package_request_of(const Request& request) {
     const Version python(request.python);
     if (!request.python.empty() && (python.count() < 2 || python.first() != 3))
         throw Failure("error.bad-python", {{"text", request.python}});
-    Wish wish{.python = python.release().text(),
-              .platform = request.platform.value_or(host_platform()),
-              .pypi_only = request.pypi_only};
+    PackageRequest requested{.python = python.release().text(),
+                             .platform = request.platform.value_or(host_platform()),
+                             .pypi_only = request.pypi_only};
     if (!request.platform && !request.machines.empty())
-        wish.platform = load_report(request.machines.front()).machine.platform;
-    return wish;
+        requested.platform = load_report(request.machines.front()).machine.platform;
+    return requested;
 }
 
 }  // namespace triage

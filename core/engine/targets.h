@@ -8,7 +8,7 @@ namespace triage {
 std::vector<Target> named_targets(const Request& request);
 
 /// The Python and system that packages are wanted for. Throws a Failure if the Python is no version.
-Wish wish_of(const Request& request);
+PackageRequest package_request_of(const Request& request);
 
 /// The processor in a description of a Linux system, as images name it. Empty if it does not tell.
 std::string cpu_in(std::string_view system);

@@ -23,8 +23,8 @@ void read_code(const std::string& cell, Build& build) {
             continue;
         }
         Image& image = build.images.emplace_back(Image{.sm = Version(after(word, "_")).first()});
-        image.reach = word.ends_with('a') ? Reach::exact : image.reach;
-        image.reach = word.ends_with('f') ? Reach::family : image.reach;
+        image.reach = word.ends_with('a') ? FeatureSet::exact : image.reach;
+        image.reach = word.ends_with('f') ? FeatureSet::family : image.reach;
         if (word.starts_with("compute")) {
             image.kind = ImageKind::ptx;
             image.ptx_version = ptx_of_cuda(build.cuda);

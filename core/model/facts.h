@@ -49,7 +49,7 @@ struct Facts {
     Log log;
     Run run;
     std::vector<Difference> differences;
-    Wish wish;
+    PackageRequest requested;
     Plan plan;
     Question question;
 };

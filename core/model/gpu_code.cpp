@@ -26,7 +26,7 @@ std::string Target::label() const {
 }
 
 bool ModuleGroup::is_special() const {
-    return all_of(images, [](const Image& image) { return image.reach != Reach::portable; });
+    return all_of(images, [](const Image& image) { return image.reach != FeatureSet::portable; });
 }
 
 }  // namespace triage

@@ -17,13 +17,13 @@ std::string sm_name(int sm);
 
 TRIAGE_ENUM(ImageKind, cubin, ptx, lto, other)
 /// `exact` is nvcc's `a` suffix and `family` its `f`.
-TRIAGE_ENUM(Reach, portable, exact, family)
+TRIAGE_ENUM(FeatureSet, portable, exact, family)
 
 /// One entry of a fatbin: the code for one architecture.
 struct Image {
     ImageKind kind = ImageKind::cubin;
     int sm = 0;
-    Reach reach = Reach::portable;
+    FeatureSet reach = FeatureSet::portable;
     int ptx_version = 0;  ///< 78 is PTX ISA 7.8.
     bool zstd = false;
 

@@ -86,7 +86,7 @@ TRIAGE_FIELDS(LogFact, name, values, line, order, count, column, tone)
 TRIAGE_FIELDS(Log, line_count, encoding, success, success_line, errors, facts, failures, excerpt, local_paths)
 
 TRIAGE_FIELDS(FailedSearch, library, program, harmless)
-TRIAGE_FIELDS(Unseen, reason, program)
+TRIAGE_FIELDS(TraceGap, reason, program)
 TRIAGE_FIELDS(Run, command, folder, exit_code, signal, interrupted, seconds, programs, loaded, not_found, unseen,
               set_by, sought_driver, driver_library, driver_logged, fell_back, traced_cudnn, cudnn_reason)
 

@@ -17,7 +17,7 @@ struct OpenLine {
 };
 
 /// Packages that are not installed yet: asked of `advise`, or listed in a file. It is not saved.
-struct Wish {
+struct PackageRequest {
     Strings packages;  ///< Requirements, as pip takes them.
     std::string python;
     Platform platform = Platform::unknown;

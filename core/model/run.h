@@ -16,7 +16,7 @@ struct FailedSearch {
 };
 
 /// Something that could not be watched. The reason is a key under "unseen".
-struct Unseen {
+struct TraceGap {
     std::string reason;
     std::string program;
 };
@@ -32,7 +32,7 @@ struct Run {
     int programs = 0;  ///< How many were started.
     Strings loaded;
     std::vector<FailedSearch> not_found;
-    std::vector<Unseen> unseen;
+    std::vector<TraceGap> unseen;
 
     // Of the process that came nearest to the GPU.
     Values set_by;  ///< For each variable that a launcher changed: that launcher.

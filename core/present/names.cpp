@@ -158,7 +158,7 @@ bool Names::is_kept(const std::string& name) const {
     return kept_.contains(package_spelling(name)) || is_known_word(name);
 }
 
-void Names::add(const std::string& name, const char* mask, Reach reach) {
+void Names::add(const std::string& name, const char* mask, Scope reach) {
     if (is_common_name(name) || name.size() > 2048)
         return;
     Known& known = by_start_[lower(name.substr(0, 3))].try_emplace(lower(name), Known{mask, reach}).first->second;
@@ -167,13 +167,13 @@ void Names::add(const std::string& name, const char* mask, Reach reach) {
 
 void Names::add_user(const std::string& name) {
     if (!is_common_name(name))
-        add(name, "USER", is_kept(name) ? Reach::top_folder : Reach::anywhere);
+        add(name, "USER", is_kept(name) ? Scope::top_folder : Scope::anywhere);
 }
 
 void Names::add_host(const std::string& name) {
     for (const std::string& form : {name, std::string(before(name, "."))}) {
         if (!is_common_name(form) && !is_kept(form))
-            add(form, "HOST", Reach::anywhere);
+            add(form, "HOST", Scope::anywhere);
     }
 }
 
@@ -181,7 +181,7 @@ void Names::add_secret(const std::string& secret) {
     // A plain word after "password:" is masked there, and may be a part of a sentence elsewhere.
     const bool stands_out = secret.size() >= 12 || (secret.size() >= 6 && !all_of(secret, is_letter));
     if (stands_out && !is_plain_value(secret) && !is_kept(secret))
-        add(secret, "SECRET", Reach::anywhere);
+        add(secret, "SECRET", Scope::anywhere);
 }
 
 void Names::learn(const std::string& text) {
@@ -195,7 +195,7 @@ void Names::learn(const std::string& text) {
                 else if (place.sureness != Sureness::guess)
                     add_user(match.value);
                 else if (!is_kept(match.value))
-                    add(match.value, place.mask, Reach::folder);
+                    add(match.value, place.mask, Scope::folder);
                 return "";
             });
         }
@@ -215,11 +215,11 @@ const std::pair<const std::string, Names::Known>* Names::known_at(const std::str
         // Digits and letters next to a name make it another word.
         if (text.compare(at, name.size(), name) != 0 || is_alphanumeric(text[at + name.size()]))
             return false;
-        if (known.reach == Reach::anywhere)
+        if (known.reach == Scope::anywhere)
             return !paths_only || has_slash(lead);
         const bool is_folder = !lead.empty() && has_slash(lead.substr(lead.size() - 1)) &&
                                has_slash(text.substr(at + name.size(), 1)) && !contains(lead, "://");
-        return is_folder && (known.reach == Reach::folder ? !is_in_package(lead) : RE2::PartialMatch(lead, top));
+        return is_folder && (known.reach == Scope::folder ? !is_in_package(lead) : RE2::PartialMatch(lead, top));
     });
 }
 

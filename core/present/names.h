@@ -26,15 +26,15 @@ public:
 
 private:
     /// `top_folder` is for a user whose name is also a word: /data/grace, and not Grace Hopper.
-    enum class Reach { top_folder, folder, anywhere };
+    enum class Scope { top_folder, folder, anywhere };
 
     struct Known {
         const char* mask;
-        Reach reach;
+        Scope reach;
     };
 
     bool is_kept(const std::string& name) const;
-    void add(const std::string& name, const char* mask, Reach reach);
+    void add(const std::string& name, const char* mask, Scope reach);
     const std::pair<const std::string, Known>* known_at(const std::string& text, std::size_t at, bool paths_only) const;
 
     std::set<std::string> kept_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/base/containers.h"
-#include "core/rules/advice/guard.h"
+#include "core/fixes/guard.h"
 #include "core/rules/advice/standard_advice.h"
 #include "core/rules/image/dockerfile.h"
 #include "core/rules/log/log_outcome.h"

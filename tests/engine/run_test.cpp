@@ -37,7 +37,7 @@ bool loaded(const Report& report, const std::string& path) {
 
 std::string unseen(const Report& report) {
     Strings reasons;
-    for (const Unseen& each : report.run.unseen)
+    for (const TraceGap& each : report.run.unseen)
         reasons.push_back(each.reason);
     return join(reasons, " ");
 }

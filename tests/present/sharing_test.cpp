@@ -1,9 +1,9 @@
 #include <random>
 
+#include "core/fixes/commands.h"
 #include "core/model/json.h"
 #include "core/present/redaction.h"
 #include "core/present/shared_commands.h"
-#include "core/rules/advice/commands.h"
 #include "tests/support/harness.h"
 
 namespace triage::test {

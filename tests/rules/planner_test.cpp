@@ -1,7 +1,7 @@
 #include <random>
 
+#include "core/fixes/planner/plan.h"
 #include "core/knowledge/cuda_releases.h"
-#include "core/rules/planner/plan.h"
 #include "tests/support/harness.h"
 
 namespace triage::test {
@@ -72,8 +72,8 @@ private slots:
             const Target target{"", gpu.sm, driver.text(), cuda_of_driver(driver).text(), base.platform};
             Setting setting = base;
             setting.targets = {target};
-            const std::vector<Want> wants =
-                wants_of({round % 2 == 0 ? Strings{pick(names)} : Strings{pick(names), pick(names)}});
+            const std::vector<BuildConstraint> wants =
+                constraints_of({round % 2 == 0 ? Strings{pick(names)} : Strings{pick(names), pick(names)}});
             const Selection chosen = solve(wants, setting);
             const std::string about =
                 wants[0].family->name + " " + target.label() + " " + target.driver + " " + base.python.text();

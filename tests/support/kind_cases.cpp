@@ -243,20 +243,20 @@ Cases python() {
          })}};
 }
 
-Cases wishes() {
-    const auto wishing = [](Wish wish, Target target) {
-        wish.platform = wish.platform == Platform::unknown ? Platform::gnu_linux : wish.platform;
-        return Facts{.targets = {std::move(target)}, .wish = std::move(wish)};
+Cases requests() {
+    const auto requesting = [](PackageRequest requested, Target target) {
+        requested.platform = requested.platform == Platform::unknown ? Platform::gnu_linux : requested.platform;
+        return Facts{.targets = {std::move(target)}, .requested = std::move(requested)};
     };
     return {
-        {"python.no-build-fits", wishing({{"vllm"}}, {.sm = 35})},
-        {"python.no-build-fits/driver", wishing({{"vllm"}}, {"", 80, "470.57", "11.4"})},
-        {"python.no-build-fits/python", wishing({{"torch"}, "3.8"}, {.sm = 120})},
-        {"python.no-build-fits/release", wishing({{"torch==2.4.1"}}, {.sm = 120})},
-        {"python.no-build-fits/system", wishing({{"jax"}, "", Platform::windows}, {.sm = 89})},
-        {"python.no-build-fits/index", wishing({{"torch"}, "", Platform::windows, true}, {.sm = 89})},
-        {"python.no-build-fits/packages", wishing({{"nvidia-cudnn-cu11", "nvidia-cudnn-cu13"}}, {.sm = 80})},
-        {"python.no-build-fits/vendor", wishing({.packages = {"tensorrt"}, .vendor = "amd"}, {})},
+        {"python.no-build-fits", requesting({{"vllm"}}, {.sm = 35})},
+        {"python.no-build-fits/driver", requesting({{"vllm"}}, {"", 80, "470.57", "11.4"})},
+        {"python.no-build-fits/python", requesting({{"torch"}, "3.8"}, {.sm = 120})},
+        {"python.no-build-fits/release", requesting({{"torch==2.4.1"}}, {.sm = 120})},
+        {"python.no-build-fits/system", requesting({{"jax"}, "", Platform::windows}, {.sm = 89})},
+        {"python.no-build-fits/index", requesting({{"torch"}, "", Platform::windows, true}, {.sm = 89})},
+        {"python.no-build-fits/packages", requesting({{"nvidia-cudnn-cu11", "nvidia-cudnn-cu13"}}, {.sm = 80})},
+        {"python.no-build-fits/vendor", requesting({.packages = {"tensorrt"}, .vendor = "amd"}, {})},
         {"toolchain.toolkit-missing/conda", logging("torch from conda\nCUDA_HOME environment variable is not set")},
         {"cuda.out-of-memory/garbage", logging("CUDA out of memory. Tried to allocate 131071.00 GiB")},
         {"cuda.out-of-memory/one-tensor",
@@ -272,10 +272,10 @@ Cases wishes() {
         {"python.cpu-only-build/jetson", logging("JetPack 6\nAssertionError: Torch not compiled with CUDA enabled")},
         {"rocm.error/zluda", logging("Using ZLUDA\ncuDNN error: CUDNN_STATUS_INTERNAL_ERROR")},
         {"cuda.no-device/intel-gpu", logging("Arc A770\nAssertionError: Torch not compiled with CUDA enabled")},
-        {"file.unread/line", wishing({.list = "pins.txt", .open_lines = {{"pins.txt", 2, "torch=>2"}}}, {.sm = 90})},
+        {"file.unread/line", requesting({.list = "pins.txt", .open_lines = {{"pins.txt", 2, "torch=>2"}}}, {.sm = 90})},
         {"file.unread/source",
-         wishing({.list = "pins.txt", .open_lines = {{"pins.txt", 2, "-e .", true}}}, {.sm = 90})},
-        {"python.not-in-tables", wishing({{"torch==99"}}, {.sm = 90})}};
+         requesting({.list = "pins.txt", .open_lines = {{"pins.txt", 2, "-e .", true}}}, {.sm = 90})},
+        {"python.not-in-tables", requesting({{"torch==99"}}, {.sm = 90})}};
 }
 
 Cases images() {
@@ -322,7 +322,7 @@ Facts logging(const std::string& text) {
 
 Cases kind_cases() {
     Cases all;
-    for (const auto group : {gpu_code, drivers, cudnn, readings, loads, files, opencl, python, wishes, images})
+    for (const auto group : {gpu_code, drivers, cudnn, readings, loads, files, opencl, python, requests, images})
         append(all, group());
     return all;
 }

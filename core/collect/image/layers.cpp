@@ -9,7 +9,7 @@
 #include "core/base/parallel.h"
 #include "core/base/paths.h"
 #include "core/collect/files/file_names.h"
-#include "core/collect/image/spill.h"
+#include "core/collect/image/sparse_file.h"
 #include "core/collect/inputs/nested_archives.h"
 #include "core/formats/binary/binary.h"
 #include "core/formats/binary/fatbin.h"
@@ -70,7 +70,7 @@ public:
 
     void list(ArchiveBudget& budget, const std::function<void(std::size_t)>& count,
               const std::function<std::string()>& scratch_path) {
-        std::uint64_t spilled = 0;
+        std::uint64_t written = 0;
         const auto keep = [&](const TarMember& member, ArchiveReader& reader) {
             StoredFile content = member.content;
             // A read past the end would go on to the padding, which the last file may lack.
@@ -87,18 +87,18 @@ public:
                 content.kept += piece.size();
                 return piece;
             };
-            if (!spill_)
-                spill_ = std::make_unique<Spill>(scratch_path());
+            if (!sparse_file_)
+                sparse_file_ = std::make_unique<SparseFile>(scratch_path());
             copy_thinly(content.size, next,
-                        [&](std::uint64_t at, std::string_view bytes) { spill_->put(spilled + at, bytes); });
-            content.source = spill_.get();
-            content.offset = std::exchange(spilled, spilled + content.kept);
+                        [&](std::uint64_t at, std::string_view bytes) { sparse_file_->put(written + at, bytes); });
+            content.source = sparse_file_.get();
+            content.offset = std::exchange(written, written + content.kept);
             return content;
         };
         const CountedSource counted(file_, count);
         layer_.members = list_tar(compressed_ ? counted : file_, layer_.shown, budget, keep, progress_);
-        if (spill_)
-            spill_->finish(spilled);
+        if (sparse_file_)
+            sparse_file_->finish(written);
     }
 
     /// A compressed layer is held to the digest of its stored bytes, and only if it has none to that of its tar.
@@ -112,8 +112,8 @@ public:
     }
 
     ListedLayer finish() {
-        if (spill_)
-            store_.hold(std::move(spill_));
+        if (sparse_file_)
+            store_.hold(std::move(sparse_file_));
         return std::move(layer_);
     }
 
@@ -146,7 +146,7 @@ private:
     const Progress& progress_;
     ListedLayer layer_;
     bool compressed_;
-    std::unique_ptr<Spill> spill_;
+    std::unique_ptr<SparseFile> sparse_file_;
 };
 
 }  // namespace

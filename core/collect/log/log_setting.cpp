@@ -41,7 +41,7 @@ std::vector<Image> parse_images(const std::string& list) {
         if (const int sm = parse_capability(before(word, "+")); sm != 0) {
             images.push_back({.kind = word.starts_with("compute") ? ImageKind::ptx : ImageKind::cubin,
                               .sm = sm,
-                              .reach = word.ends_with('a') ? Reach::exact : Reach::portable});
+                              .reach = word.ends_with('a') ? FeatureSet::exact : FeatureSet::portable});
             if (word.ends_with("+ptx"))
                 images.push_back({.kind = ImageKind::ptx, .sm = sm});
         }

@@ -46,11 +46,12 @@ struct ListedPin {
 
 class ListReader {
 public:
-    ListReader(const Values& environment, Wish& wish) : environment_(environment), wish_(wish) {}
+    ListReader(const Values& environment, PackageRequest& requested)
+        : environment_(environment), requested_(requested) {}
 
     void run(const std::string& path) {
         read(path, false);
-        const Values variables = variables_for(wish_.python.empty() ? likeliest_python() : wish_.python);
+        const Values variables = variables_for(requested_.python.empty() ? likeliest_python() : requested_.python);
         for (const ListedPin& pin : pins_) {
             if (const std::optional<bool> applies = pin.requirement.marker_holds(variables); applies != false)
                 add(pin, applies.has_value());
@@ -65,13 +66,13 @@ private:
         for (const RequirementLine& line : lines_of_list(text_of_list(path), environment_)) {
             const OpenLine place{os::native_path(path), line.number, without_credentials(line.text), line.understood};
             if (!line.understood)
-                wish_.open_lines.push_back(place);
+                requested_.open_lines.push_back(place);
             else if (!line.options.empty())
                 read_options(path, line, place);
             else if (line.requirement.name != "python")
                 pins_.push_back({line.requirement, place, as_constraints});
-            else if (wish_.python.empty())
-                wish_.python = Version(line.requirement.pin()).release().text();
+            else if (requested_.python.empty())
+                requested_.python = Version(line.requirement.pin()).release().text();
         }
     }
 
@@ -83,7 +84,7 @@ private:
                 continue;
             const std::string file = path_or_url(option->second);
             if (contains(file, "://") || contains(file, "${") || seen_.size() >= most_files)
-                return wish_.open_lines.push_back(place);
+                return requested_.open_lines.push_back(place);
             return read(paths::is_absolute(file) ? file : paths::join(paths::parent(path), file),
                         option->first == "--constraint");
         }
@@ -92,7 +93,7 @@ private:
     }
 
     Values variables_for(const std::string& python) const {
-        return marker_variables(wish_.platform == Platform::windows, "x86-64", python);
+        return marker_variables(requested_.platform == Platform::windows, "x86-64", python);
     }
 
     /// Exported locks tie every line to a range of Pythons, so it is the newest that leaves out no GPU package.
@@ -120,17 +121,17 @@ private:
         const std::optional<Requirement> known =
             family != nullptr && surely_applies ? sources_.known_build(pin.requirement) : std::nullopt;
         if (known)
-            return (pin.is_constraint ? wish_.constraints : wish_.packages).push_back(known->text());
+            return (pin.is_constraint ? requested_.constraints : requested_.packages).push_back(known->text());
         const OpenLine* option =
             family != nullptr && pin.requirement.url.empty() ? sources_.obscuring(*family) : nullptr;
         OpenLine open = option != nullptr ? *option : pin.line;
         open.package = pin.requirement.name;
-        wish_.open_lines.push_back(std::move(open));
+        requested_.open_lines.push_back(std::move(open));
     }
 
     const Values& environment_;
-    Wish& wish_;
-    PinSources sources_{wish_};
+    PackageRequest& requested_;
+    PinSources sources_{requested_};
     std::vector<ListedPin> pins_;
     std::set<std::pair<std::string, bool>> seen_;
 };
@@ -146,9 +147,9 @@ bool looks_like_pin_list(std::string_view text) {
            });
 }
 
-void read_pin_list(const std::string& path, const Values& environment, Wish& wish) {
-    wish.list = os::native_path(path);
-    ListReader(environment, wish).run(path);
+void read_pin_list(const std::string& path, const Values& environment, PackageRequest& requested) {
+    requested.list = os::native_path(path);
+    ListReader(environment, requested).run(path);
 }
 
 }  // namespace triage

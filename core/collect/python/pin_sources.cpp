@@ -35,12 +35,14 @@ bool offers_torch(const std::string& url, bool is_only_index) {
            (has_variant && (contains(url, "pytorch") || (is_only_index && contains(url, "/whl/"))));
 }
 
-bool fits_target(const Strings& wheel, const Wish& wish) {
+bool fits_target(const Strings& wheel, const PackageRequest& requested) {
     const std::string& python = wheel[wheel.size() - 3];
-    const bool fits_python = wish.python.empty() || !python.starts_with("cp") || wheel[wheel.size() - 2] == "abi3" ||
-                             python == "cp" + replace_all(wish.python, ".", "");
+    const bool fits_python = requested.python.empty() || !python.starts_with("cp") ||
+                             wheel[wheel.size() - 2] == "abi3" ||
+                             python == "cp" + replace_all(requested.python, ".", "");
     return fits_python &&
-           glob_match_any({"any", wish.platform == Platform::windows ? "win_amd64" : "*linux*_x86_64"}, wheel.back());
+           glob_match_any({"any", requested.platform == Platform::windows ? "win_amd64" : "*linux*_x86_64"},
+                          wheel.back());
 }
 
 bool names_its_variant(const Requirement& pin) {
@@ -62,13 +64,13 @@ void PinSources::add_option(const std::string& name, const std::string& value, c
         index = index_in_tables("paddle", url);
     // pip forgets the indexes that it had.
     if (is_only_index) {
-        wish_.indexes.clear();
-        wish_.replaces_pypi = !index.empty();
+        requested_.indexes.clear();
+        requested_.replaces_pypi = !index.empty();
     }
     // A variable for the password alone hides nothing.
     const bool is_unset = contains(contains(url, "@") ? after(url, "@") : url, "${");
     if (!index.empty())
-        add_unique(wish_.indexes, index);
+        add_unique(requested_.indexes, index);
     else if (of_torch || is_unset)
         hides_torch_ = line;
 }
@@ -85,7 +87,7 @@ std::optional<Requirement> PinSources::known_build(Requirement pin) const {
         return obscuring(family) == nullptr || (family.twin && names_its_variant(pin)) ? std::optional(pin)
                                                                                        : std::nullopt;
     const Strings wheel = wheel_name_parts(pin.url);
-    if (wheel.empty() || !fits_target(wheel, wish_))
+    if (wheel.empty() || !fits_target(wheel, requested_))
         return std::nullopt;
     if (contains(pin.specifier, "+"))
         return family.twin && names_its_variant(pin) ? std::optional(pin) : std::nullopt;

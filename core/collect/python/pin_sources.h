@@ -12,7 +12,7 @@ namespace triage {
 /// of PyPI.
 class PinSources {
 public:
-    explicit PinSources(Wish& wish) : wish_(wish) {}
+    explicit PinSources(PackageRequest& requested) : requested_(requested) {}
 
     void add_option(const std::string& name, const std::string& value, const OpenLine& line);
     /// The option that offers builds of this family which the tables do not have. Null if there is none.
@@ -21,7 +21,7 @@ public:
     std::optional<Requirement> known_build(Requirement pin) const;
 
 private:
-    Wish& wish_;
+    PackageRequest& requested_;
     std::optional<OpenLine> hides_all_;
     std::optional<OpenLine> hides_torch_;
 };

@@ -98,7 +98,7 @@ Log RunText::finish(Run& run) {
     add_cudnn_refusal(run);
     for (const std::string& line : library_errors_)
         reader_.feed(line + "\n");
-    if (skipped_output_ && !any_of(run.unseen, [](const Unseen& unseen) { return unseen.reason == "output"; }))
+    if (skipped_output_ && !any_of(run.unseen, [](const TraceGap& unseen) { return unseen.reason == "output"; }))
         run.unseen.push_back({"output"});
     Log log = reader_.finish();
     mark_library_errors(log, library_errors_);

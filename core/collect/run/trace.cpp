@@ -152,7 +152,7 @@ void Trace::note_unseen(const std::string& reason, WatchedProcess* process) {
     if (reason == "static" && paths::name(program).starts_with("ldconfig"))
         return;
     if (run_.unseen.size() < most_unseen &&
-        !any_of(run_.unseen, [&](const Unseen& other) { return other.reason == reason && other.program == program; }))
+        !any_of(run_.unseen, [&](const TraceGap& other) { return other.reason == reason && other.program == program; }))
         run_.unseen.push_back({reason, program});
 }
 
@@ -163,7 +163,7 @@ void Trace::finish(const os::TraceEvent& event) {
     run_.seconds = static_cast<double>(event.milliseconds) / 1000;
     const auto for_all = [this](std::string_view reason) {
         return any_of(run_.unseen,
-                      [reason](const Unseen& unseen) { return unseen.reason == reason && unseen.program.empty(); });
+                      [reason](const TraceGap& unseen) { return unseen.reason == reason && unseen.program.empty(); });
     };
     for (auto& [id, process] : processes_) {
         process.searches_seen = process.searches_seen && !for_all("forbidden") && !for_all("searches");

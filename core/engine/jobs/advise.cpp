@@ -3,9 +3,9 @@
 #include "core/engine/jobs.h"
 #include "core/engine/targets.h"
 #include "core/engine/workspace.h"
+#include "core/fixes/planner/plan.h"
 #include "core/knowledge/gpus.h"
 #include "core/os/hardware.h"
-#include "core/rules/planner/plan.h"
 
 namespace triage {
 namespace {
@@ -34,17 +34,17 @@ void require_known(const std::string& text) {
 void add_gpus(const Request& request, Workspace& workspace, Facts& facts, const Progress& progress) {
     for (const std::string& name : request.gpus) {
         if (const std::string vendor = gpus_named(name).empty() ? other_vendor_of(name) : ""; !vendor.empty())
-            facts.wish.vendor = vendor;
+            facts.requested.vendor = vendor;
     }
-    if (!facts.wish.vendor.empty())
+    if (!facts.requested.vendor.empty())
         return;
     facts.targets = named_targets(request);
     if (!facts.targets.empty())
         return;
     workspace.add_local_gpus(request, facts, progress);
     if (facts.targets.empty())
-        facts.wish.vendor = os::other_gpu_vendor();
-    if (facts.targets.empty() && facts.wish.vendor.empty())
+        facts.requested.vendor = os::other_gpu_vendor();
+    if (facts.targets.empty() && facts.requested.vendor.empty())
         throw Failure("error.no-gpu-to-advise");
 }
 
@@ -53,24 +53,25 @@ void gather_for_advise(const Request& request, Workspace& workspace, Facts& fact
         require_known("");
     for (const std::string& package : request.packages)
         require_known(package);
-    facts.wish = wish_of(request);
-    facts.wish.packages = request.packages;
+    facts.requested = package_request_of(request);
+    facts.requested.packages = request.packages;
     add_gpus(request, workspace, facts, progress);
     facts.machine.platform = host_platform();
     for (Target& target : facts.targets)
-        target.platform = facts.wish.platform;
+        target.platform = facts.requested.platform;
     // With a GPU typed in, the plan is for another machine, whose Python is not this one.
     if (const auto active = request.gpus.empty() && request.machines.empty() ? active_environment() : std::nullopt;
-        active && active->platform == facts.wish.platform &&
-        (facts.wish.python.empty() || facts.wish.python == active->version)) {
-        facts.wish.python = active->version;
+        active && active->platform == facts.requested.platform &&
+        (facts.requested.python.empty() || facts.requested.python == active->version)) {
+        facts.requested.python = active->version;
         facts.environments = {*active};
     }
     facts.plan = make_plan(facts);
 }
 
 Summary sum_up_advise(const Facts& facts) {
-    return facts.wish.vendor.empty() ? Summary{Status::ok, "plan"} : Summary{Status::info, "plan-for-other-vendor"};
+    return facts.requested.vendor.empty() ? Summary{Status::ok, "plan"}
+                                          : Summary{Status::info, "plan-for-other-vendor"};
 }
 
 }  // namespace

@@ -12,20 +12,20 @@
 #include "core/engine/subjects.h"
 #include "core/engine/targets.h"
 #include "core/engine/workspace.h"
+#include "core/fixes/planner/plan.h"
 #include "core/knowledge/container_toolkit.h"
 #include "core/knowledge/libraries.h"
 #include "core/os/system.h"
 #include "core/rules/gpu_code/verdicts.h"
 #include "core/rules/image/forward_compatibility.h"
 #include "core/rules/opencl/kernel_sources.h"
-#include "core/rules/planner/plan.h"
 
 namespace triage {
 namespace {
 
 /// Starting the driver takes time and can fail, so it is done only for files that will use it.
 bool needs_gpu(const Facts& facts) {
-    return facts.wish || !facts.gpu_libraries.empty() || !facts.packages.empty() ||
+    return facts.requested || !facts.gpu_libraries.empty() || !facts.packages.empty() ||
            any_of(facts.files, [](const FileReport& file) {
                return is_cuda_library(file.name) ||
                       any_of(file.libraries, [](const Library& library) { return is_cuda_library(library.name); });
@@ -82,10 +82,10 @@ void gather_for_check(const Request& request, Workspace& workspace, Facts& facts
         if (subject->has_binaries())
             collector.add(*subject);
         if (subject->kind == Subject::Kind::pin_list) {
-            facts.wish = facts.wish ? facts.wish : wish_of(request);
+            facts.requested = facts.requested ? facts.requested : package_request_of(request);
             Values variables = request.environment;
             variables.merge(os::environment());
-            read_pin_list(subject->path, variables, facts.wish);
+            read_pin_list(subject->path, variables, facts.requested);
         }
     }
     workspace.host_paths = collector.host_paths();
@@ -146,8 +146,8 @@ bool doubts_only_hidden_kernels(const Facts& facts) {
 }
 
 Summary sum_up_check(const Facts& facts) {
-    if (facts.wish && facts.files.empty()) {
-        if (wants_of(facts.wish).empty())
+    if (facts.requested && facts.files.empty()) {
+        if (constraints_of(facts.requested).empty())
             return {Status::unknown, "no-known-pins"};
         return facts.targets.empty() ? Summary{Status::info, "pins-without-gpu"} : Summary{Status::ok, "pins-fit"};
     }

@@ -22,9 +22,10 @@ os::WatchOrder order_for(const Request& request) {
         throw Failure("error.no-command");
     if (!request.folder.empty() && !os::is_folder(request.folder))
         throw Failure("error.not-a-folder", {{"path", request.folder}});
-    const os::Passage passage = request.output_to_errors ? os::Passage::to_errors : os::Passage::through;
+    const os::OutputRoute output_route =
+        request.output_to_errors ? os::OutputRoute::to_errors : os::OutputRoute::through;
     return {probe_options(request).program, request.command, request.folder,
-            request.take_output ? os::Passage::nowhere : passage, request.trace_cudnn};
+            request.take_output ? os::OutputRoute::nowhere : output_route, request.trace_cudnn};
 }
 
 /// The driver is asked as the program asked it: with the search path and CUDA variables that it really had.

@@ -53,7 +53,7 @@ public:
 
     /// Null after the last.
     archive_entry* next();
-    /// The next piece of the member; empty at its end. In a zip, `most` is only a wish.
+    /// The next piece of the member; empty at its end. In a zip, `most` is only a requested.
     std::string_view read(std::size_t most = SIZE_MAX);
 
     bool is_compressed() const;

@@ -20,9 +20,9 @@ void set_target(Image& image, std::string_view target) {
     const std::size_t end = std::min(target.find_first_not_of("0123456789"), target.size());
     image.sm = to_int(target.substr(0, end));
     if (target.substr(end).starts_with('a'))
-        image.reach = Reach::exact;
+        image.reach = FeatureSet::exact;
     else if (target.substr(end).starts_with('f'))
-        image.reach = Reach::family;
+        image.reach = FeatureSet::family;
 }
 
 std::string toolkit_named_in(std::string_view text) {
@@ -70,7 +70,7 @@ DeviceCode read_cubin(std::string_view bytes) {
     DeviceCode code;
     if (header.u8(ei_abiversion) < cubin::first_new_abi) {
         code.image.sm = static_cast<int>(flags & cubin::architecture_mask);
-        code.image.reach = (flags & cubin::accelerated_flag) != 0 ? Reach::exact : Reach::portable;
+        code.image.reach = (flags & cubin::accelerated_flag) != 0 ? FeatureSet::exact : FeatureSet::portable;
         // 118 is CUDA 11.8; the oldest cubins have ELF's own 1 there.
         if (const std::uint32_t release = header.u32(Ehdr::e_version); release >= 50 && release < 1000)
             code.toolkit = capability_text(static_cast<int>(release));

@@ -34,9 +34,9 @@ FatbinEntry parse_fatbin_entry(const ByteView& header, std::uint64_t offset, std
         entry.payload.size > module_end - entry.payload.offset)
         header.fail(entry_header::header_size);
     if ((flags & entry_header::exact_flag) != 0)
-        entry.image.reach = Reach::exact;
+        entry.image.reach = FeatureSet::exact;
     else if ((flags & entry_header::family_flag) != 0)
-        entry.image.reach = Reach::family;
+        entry.image.reach = FeatureSet::family;
     if (entry.image.kind == ImageKind::ptx)
         entry.image.ptx_version = header.u16(entry_header::ptx_major) * 10 + header.u16(entry_header::ptx_minor);
     const bool packed = entry.lz4 || entry.image.zstd;

@@ -23,7 +23,7 @@ constexpr std::size_t own_arguments = 6;
 
 Strings KeeperOrder::arguments() const {
     Strings words{
-        std::string(keeper_argument), link, traces, order.folder, std::to_string(static_cast<int>(order.passage)),
+        std::string(keeper_argument), link, traces, order.folder, std::to_string(static_cast<int>(order.output_route)),
         order.trace_cudnn ? "1" : "0"};
     append(words, order.command);
     return words;
@@ -34,7 +34,7 @@ KeeperOrder KeeperOrder::from(const Strings& arguments) {
         return {};
     return {{.command = {arguments.begin() + own_arguments, arguments.end()},
              .folder = arguments[3],
-             .passage = static_cast<Passage>(to_int(arguments[4])),
+             .output_route = static_cast<OutputRoute>(to_int(arguments[4])),
              .trace_cudnn = arguments[5] == "1"},
             arguments[1],
             arguments[2]};

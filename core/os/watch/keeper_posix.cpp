@@ -28,11 +28,11 @@ public:
     }
 
     void run() {
-        if (order_.passage == Passage::to_errors && ::dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+        if (order_.output_route == OutputRoute::to_errors && ::dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
             ::close(STDOUT_FILENO);
         std::vector<int> inherited = open_descriptors();
         std::erase(inherited, channel_);
-        Streams streams(writer_, order_.passage, inherited, traces_);
+        Streams streams(writer_, order_.output_route, inherited, traces_);
         writer_.say_what_logs_are_unseen(variables_);
         Terminal* terminal = streams.controlling_terminal();
         std::pair<Descriptor, Descriptor> gate = make_pipe();
@@ -51,8 +51,8 @@ public:
             ::close(number);
         if (terminal != nullptr)
             terminal->serve(start.group, [&leader](bool foreground) { leader.lend_terminal(foreground); });
-        JobControl control({front_, start.number, start.group, order_.passage == Passage::nowhere, channel_}, leader,
-                           streams);
+        JobControl control({front_, start.number, start.group, order_.output_route == OutputRoute::nowhere, channel_},
+                           leader, streams);
         Tracer tracer(writer_, start.number);
         const bool traced = tracer.attach();
         gate.second.close();
@@ -80,7 +80,7 @@ public:
 
 private:
     [[noreturn]] void become_command() {
-        if (order_.passage == Passage::nowhere) {
+        if (order_.output_route == OutputRoute::nowhere) {
             ::setsid();
             ::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
         }

@@ -107,7 +107,7 @@ public:
         SetConsoleCtrlHandler([](DWORD) -> BOOL { return TRUE; }, TRUE);
         start_logs();
         STARTUPINFOW startup{.cb = sizeof startup, .dwFlags = STARTF_USESTDHANDLES};
-        startup.hStdInput = order_.passage == Passage::nowhere ? nullptr : GetStdHandle(STD_INPUT_HANDLE);
+        startup.hStdInput = order_.output_route == OutputRoute::nowhere ? nullptr : GetStdHandle(STD_INPUT_HANDLE);
         startup.hStdOutput = stand_in(STD_OUTPUT_HANDLE, 1);
         startup.hStdError = stand_in(STD_ERROR_HANDLE, 2);
         const auto command = start_command(startup);
@@ -145,7 +145,7 @@ private:
     }
 
     HANDLE stand_in(DWORD which, int stream) {
-        HANDLE destination = order_.passage == Passage::nowhere ? nullptr : GetStdHandle(which);
+        HANDLE destination = order_.output_route == OutputRoute::nowhere ? nullptr : GetStdHandle(which);
         if (destination != nullptr && ConsoleText::is_console(destination)) {
             console_.emplace(destination);
             return destination;

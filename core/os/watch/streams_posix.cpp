@@ -63,9 +63,9 @@ bool has_no_room(int descriptor) {
 
 }  // namespace
 
-Streams::Streams(TraceWriter& writer, Passage passage, std::vector<int> inherited, const std::string& traces)
+Streams::Streams(TraceWriter& writer, OutputRoute output_route, std::vector<int> inherited, const std::string& traces)
     : writer_(writer), inherited_(std::move(inherited)) {
-    if (passage == Passage::nowhere) {
+    if (output_route == OutputRoute::nowhere) {
         const int end = relays_.emplace_back(writer_, STDOUT_FILENO, Descriptor()).writing_end();
         stand_ins_ = {{STDOUT_FILENO, end}, {STDERR_FILENO, end}};
     }

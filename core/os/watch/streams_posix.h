@@ -13,7 +13,7 @@ namespace triage::os {
 class Streams {
 public:
     /// `inherited` are the descriptors that the command is to get, and `traces` the folder for the libraries' logs.
-    Streams(TraceWriter& writer, Passage passage, std::vector<int> inherited, const std::string& traces);
+    Streams(TraceWriter& writer, OutputRoute output_route, std::vector<int> inherited, const std::string& traces);
 
     /// The stand-in for our controlling terminal, if the output goes there.
     Terminal* controlling_terminal();

@@ -38,13 +38,13 @@ struct TraceEvent {
 
 /// Where the command's output goes besides to us. Under `nowhere` it also gets no input, and a process group of its
 /// own.
-enum class Passage { through, to_errors, nowhere };
+enum class OutputRoute { through, to_errors, nowhere };
 
 struct WatchOrder {
     std::string keeper;  ///< The `gputriage` to start.
     Strings command;
     std::string folder;  ///< Empty for the current one.
-    Passage passage = Passage::through;
+    OutputRoute output_route = OutputRoute::through;
     bool trace_cudnn = false;  ///< Has cuDNN log every call with its descriptors, which is slow.
 };
 

@@ -73,7 +73,7 @@ bool watch(const WatchOrder& order, const std::function<void(const TraceEvent&)>
                       {{"command", order.command.at(0)}, {"cause", std::generic_category().message(errno)}});
     keepers_end.close();
     std::optional<SignalForwarding> forwarding;
-    if (order.passage != Passage::nowhere)
+    if (order.output_route != OutputRoute::nowhere)
         forwarding.emplace(keeper);
     // What the caller blocks is blocked in the command, which may yet unblock it.
     const SignalMask open(false);

@@ -40,11 +40,12 @@ bool watch(const WatchOrder& order, const std::function<void(const TraceEvent&)>
                       .arguments());
     std::wstring line = windows_command_line(words);
     STARTUPINFOW startup{.cb = sizeof startup};
-    const bool shares_streams = order.passage != Passage::nowhere;
+    const bool shares_streams = order.output_route != OutputRoute::nowhere;
     if (shares_streams) {
         startup.dwFlags = STARTF_USESTDHANDLES;
         startup.hStdInput = GetStdHandle(STD_INPUT_HANDLE);
-        startup.hStdOutput = GetStdHandle(order.passage == Passage::through ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE);
+        startup.hStdOutput =
+            GetStdHandle(order.output_route == OutputRoute::through ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE);
         startup.hStdError = GetStdHandle(STD_ERROR_HANDLE);
     }
     // Children inherit how this process searches for DLLs, and the command must search as it would without us.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/version.h"
-#include "core/rules/advice/commands.h"
+#include "core/fixes/commands.h"
 #include "core/rules/findings.h"
 
 /// Fixes that several rules give. Each states its Effect, by which the guard judges it.

@@ -1,9 +1,9 @@
 #include "core/rules/advice/standard_advice.h"
 
 #include "core/base/containers.h"
-#include "core/rules/advice/commands.h"
-#include "core/rules/advice/guard.h"
-#include "core/rules/advice/standard_commands.h"
+#include "core/fixes/commands.h"
+#include "core/fixes/guard.h"
+#include "core/fixes/standard_commands.h"
 
 namespace triage {
 namespace {

@@ -1,11 +1,11 @@
 #include <algorithm>
 
 #include "core/base/containers.h"
+#include "core/fixes/planner/package_advice.h"
 #include "core/knowledge/cuda_releases.h"
 #include "core/knowledge/frameworks.h"
 #include "core/knowledge/libraries.h"
 #include "core/rules/advice/advice.h"
-#include "core/rules/advice/package_advice.h"
 #include "core/rules/driver/driver_support.h"
 #include "core/rules/gpu_code/verdicts.h"
 #include "core/rules/image/start_conditions.h"

@@ -1,6 +1,6 @@
 #include "core/base/containers.h"
 #include "core/base/paths.h"
-#include "core/rules/advice/installer.h"
+#include "core/fixes/planner/installer.h"
 #include "core/rules/rules.h"
 
 namespace triage {

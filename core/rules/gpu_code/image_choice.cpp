@@ -30,10 +30,10 @@ bool fits(const Image& image, int sm) {
     const int built = canonical(image.sm);
     const int gpu = canonical(sm);
     const bool same_family = built / 10 == gpu / 10 && built <= gpu;
-    if (image.kind > ImageKind::ptx || image.reach == Reach::exact)
+    if (image.kind > ImageKind::ptx || image.reach == FeatureSet::exact)
         return image.kind <= ImageKind::ptx && built == gpu;
     if (image.kind == ImageKind::ptx)
-        return image.reach == Reach::family ? same_family : built <= gpu;
+        return image.reach == FeatureSet::family ? same_family : built <= gpu;
     return is_tegra(built) || is_tegra(gpu) ? built == gpu : same_family;
 }
 

@@ -1,11 +1,11 @@
 #include "core/rules/gpu_code/refusals.h"
 
 #include "core/base/containers.h"
+#include "core/fixes/planner/package_advice.h"
 #include "core/knowledge/cuda_releases.h"
 #include "core/knowledge/frameworks.h"
 #include "core/knowledge/libraries.h"
 #include "core/rules/advice/advice.h"
-#include "core/rules/advice/package_advice.h"
 
 namespace triage {
 namespace {

@@ -176,7 +176,7 @@ private:
         if (gap && gpu == nullptr && target_.sm > architectures().back().sm)
             return Doubt::new_gpu;
         const auto desktop_twin = [this](const Image& image) {
-            return image.kind == ImageKind::cubin && image.reach == Reach::portable &&
+            return image.kind == ImageKind::cubin && image.reach == FeatureSet::portable &&
                    image.sm / 10 == target_.sm / 10 && image.sm <= target_.sm;
         };
         const bool all_have_twins =

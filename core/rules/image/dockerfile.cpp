@@ -2,7 +2,7 @@
 
 #include "core/base/containers.h"
 #include "core/base/paths.h"
-#include "core/rules/advice/commands.h"
+#include "core/fixes/commands.h"
 
 namespace triage {
 namespace {

@@ -1,11 +1,11 @@
 #include "core/rules/loader/load_fixes.h"
 
 #include "core/base/containers.h"
+#include "core/fixes/planner/add_on_advice.h"
+#include "core/fixes/planner/plan_commands.h"
 #include "core/knowledge/cuda_releases.h"
 #include "core/knowledge/libraries.h"
-#include "core/rules/advice/add_on_advice.h"
 #include "core/rules/advice/advice.h"
-#include "core/rules/planner/plan_commands.h"
 #include "core/rules/python/missed_libraries.h"
 
 namespace triage {

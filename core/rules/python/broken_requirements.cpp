@@ -1,7 +1,7 @@
 #include "core/base/containers.h"
+#include "core/fixes/planner/add_on_advice.h"
 #include "core/knowledge/frameworks.h"
 #include "core/knowledge/libraries.h"
-#include "core/rules/advice/add_on_advice.h"
 #include "core/rules/python/package_faults.h"
 #include "core/rules/rules.h"
 

@@ -2,9 +2,9 @@
 
 #include "core/base/containers.h"
 #include "core/base/paths.h"
+#include "core/fixes/commands.h"
+#include "core/fixes/planner/installer.h"
 #include "core/knowledge/libraries.h"
-#include "core/rules/advice/commands.h"
-#include "core/rules/advice/installer.h"
 
 namespace triage {
 namespace {

@@ -1,7 +1,7 @@
 #include "core/rules/python/package_faults.h"
 
 #include "core/base/containers.h"
-#include "core/rules/advice/commands.h"
+#include "core/fixes/commands.h"
 
 namespace triage {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/rules/advice/installer.h"
+#include "core/fixes/planner/installer.h"
 #include "core/rules/ruling.h"
 
 /// What the rules about Python packages share.

@@ -1,7 +1,7 @@
 #include "core/base/containers.h"
+#include "core/fixes/commands.h"
+#include "core/fixes/planner/package_advice.h"
 #include "core/knowledge/frameworks.h"
-#include "core/rules/advice/commands.h"
-#include "core/rules/advice/package_advice.h"
 #include "core/rules/python/package_faults.h"
 #include "core/rules/rules.h"
 

@@ -52,7 +52,7 @@ Ruling run_outcome(const Case& c, std::vector<Claim>& claims) {
         return any_of(claims, [&predicate](const Claim& claim) { return predicate(claim.finding); });
     };
     bool has_cause = some([](const Finding& finding) { return finding.severity == Severity::error; });
-    if (any_of(run.unseen, [](const Unseen& unseen) { return unseen.reason == "no-room"; })) {
+    if (any_of(run.unseen, [](const TraceGap& unseen) { return unseen.reason == "no-room"; })) {
         const bool ended_it = run.failed() && !has_cause;
         ruling.add(
             make_finding("run.output-lost", ended_it ? Severity::error : Severity::warning, Confidence::measured));
@@ -75,7 +75,7 @@ Ruling run_outcome(const Case& c, std::vector<Claim>& claims) {
         ruling.add(unexplained_fallback(c));
 
     ruling.report(CheckKey::run, run.failed(), run.interrupted ? "skipped.interrupted" : "");
-    for (const Unseen& unseen : run.unseen)
+    for (const TraceGap& unseen : run.unseen)
         ruling.report(CheckKey::watch, false, "unseen." + unseen.reason, {{"program", unseen.program}});
     return ruling;
 }

@@ -1,7 +1,7 @@
 #include "core/base/containers.h"
 #include "core/base/paths.h"
+#include "core/fixes/planner/package_advice.h"
 #include "core/knowledge/cuda_releases.h"
-#include "core/rules/advice/package_advice.h"
 #include "core/rules/rules.h"
 
 namespace triage {

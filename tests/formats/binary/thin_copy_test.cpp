@@ -1,6 +1,6 @@
 #include <random>
 
-#include "core/collect/image/spill.h"
+#include "core/collect/image/sparse_file.h"
 #include "core/engine/subjects.h"
 #include "core/formats/binary/binary.h"
 #include "core/formats/binary/fatbin.h"
@@ -55,7 +55,7 @@ class ThinCopyTest : public QObject {
     /// Returns the share of the bytes that were kept.
     static double compare_with_copy(const ByteSource& file, std::size_t piece_size) {
         const Scratch scratch;
-        Spill copy(scratch.path("copy"));
+        SparseFile copy(scratch.path("copy"));
         Chunk piece;
         copy_thinly(
             file.size(),

@@ -1,7 +1,7 @@
 #include <set>
 
+#include "core/fixes/commands.h"
 #include "core/os/system.h"
-#include "core/rules/advice/commands.h"
 #include "tests/support/kind_cases.h"
 #include "tests/support/log_wordings.h"
 #include "tests/support/wine.h"

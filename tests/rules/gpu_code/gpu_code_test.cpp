@@ -43,7 +43,7 @@ private slots:
 
     void kernels_for_particular_chips_do_not_speak_for_a_package() {
         const ModuleGroup general{.images = {{.sm = 80}, {.sm = 90}}, .count = 200};
-        const ModuleGroup special{.images = {{.sm = 90, .reach = Reach::exact}}, .count = 300};
+        const ModuleGroup special{.images = {{.sm = 90, .reach = FeatureSet::exact}}, .count = 300};
         const auto judged = [](const std::string& package, std::vector<GpuLibrary> libraries) {
             Facts facts{.targets = {{.sm = 89}}, .gpu_libraries = std::move(libraries), .packages = {{package}}};
             for (GpuLibrary& library : facts.gpu_libraries)

@@ -17,7 +17,7 @@ struct Setting {
 };
 
 /// A family, and which of its builds will do.
-struct Want {
+struct BuildConstraint {
     const Family* family = nullptr;
     std::string specifier;
     Version cuda;           ///< A major alone leaves the minor open.
@@ -30,7 +30,7 @@ struct Want {
 bool needs_torch(const Family& family);
 
 /// Null `family` for a package that the tables do not know. A CUDA major in its name or extras binds.
-Want want_for(const Requirement& requirement);
+BuildConstraint constraint_for(const Requirement& requirement);
 
 /// What keeps a build from a setting, from the hardest to change to the easiest.
 enum class Misfit { system, gpu, compiler, python, driver, index, none };
@@ -39,10 +39,10 @@ Misfit misfit_of(const Build& build, const Setting& setting);
 /// The cuDNN that an installer would put under it, left to itself. Null if that is not known.
 const Build* default_cudnn(const Build& build, const Setting& setting);
 
-/// One build for each want, in their order; then torch if they need it, and a cuDNN if one has to be pinned.
+/// One build for each constraint, in their order; then torch if they need it, and a cuDNN if one has to be pinned.
 using Selection = std::vector<const Build*>;
 
-/// The best set, in which an earlier want counts for more than all later ones. Empty if none fits.
-Selection solve(std::vector<Want> wants, const Setting& setting);
+/// The best set, in which an earlier constraint counts for more than all later ones. Empty if none fits.
+Selection solve(std::vector<BuildConstraint> constraints, const Setting& setting);
 
 }  // namespace triage

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "core/rules/planner/plan_commands.h"
+#include "core/fixes/planner/plan_commands.h"
 
 namespace triage {
 
-/// What a wish asks for, of the packages that the tables know. A family that is named twice is wanted once.
-std::vector<Want> wants_of(const Wish& wish);
+/// What a requested asks for, of the packages that the tables know. A family that is named twice is wanted once.
+std::vector<BuildConstraint> constraints_of(const PackageRequest& requested);
 Setting setting_of(const Facts& facts);
 /// For the environment that is active, if it is the one meant.
 Installer installer_of(const Facts& facts);

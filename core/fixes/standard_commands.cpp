@@ -1,10 +1,10 @@
-#include "core/rules/advice/standard_commands.h"
+#include "core/fixes/standard_commands.h"
 
 #include "core/base/containers.h"
 #include "core/base/embedded.h"
+#include "core/fixes/planner/package_advice.h"
 #include "core/model/variants.h"
 #include "core/rules/advice/advice.h"
-#include "core/rules/advice/package_advice.h"
 
 namespace triage {
 namespace {

@@ -9,9 +9,9 @@
 namespace triage {
 
 /// A scratch file with holes that take no room on any file system, and read as zeros. It is written, then read.
-class Spill final : public ByteSource {
+class SparseFile final : public ByteSource {
 public:
-    explicit Spill(std::string path) : path_(std::move(path)), writer_(path_) {}
+    explicit SparseFile(std::string path) : path_(std::move(path)), writer_(path_) {}
 
     /// In any order, but each byte once.
     void put(std::uint64_t offset, std::string_view bytes);

@@ -1,4 +1,4 @@
-#include "core/rules/planner/no_fit.h"
+#include "core/fixes/planner/no_fit.h"
 
 #include "core/base/containers.h"
 #include "core/knowledge/cuda_releases.h"
@@ -7,22 +7,23 @@
 namespace triage {
 namespace {
 
-std::string label_of(const Want& want) {
-    return want.family->name + want.specifier + (want.cuda ? " (CUDA " + want.cuda.text() + ")" : "");
+std::string label_of(const BuildConstraint& constraint) {
+    return constraint.family->name + constraint.specifier +
+           (constraint.cuda ? " (CUDA " + constraint.cuda.text() + ")" : "");
 }
 
 class Clash {
 public:
-    Clash(const Facts& facts, const std::vector<Want>& wants, const Setting& setting)
-        : facts_(facts), wants_(wants), setting_(setting) {
-        // The fewest wants that still cannot be met.
+    Clash(const Facts& facts, const std::vector<BuildConstraint>& constraints, const Setting& setting)
+        : facts_(facts), wants_(constraints), setting_(setting) {
+        // The fewest constraints that still cannot be met.
         for (std::size_t i = wants_.size(); i-- > 0 && wants_.size() > 1;) {
-            std::vector<Want> fewer = wants_;
+            std::vector<BuildConstraint> fewer = wants_;
             fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(i));
             if (solve(fewer, setting).empty())
                 wants_ = std::move(fewer);
         }
-        all_ = wants;
+        all_ = constraints;
     }
 
     Finding run() {
@@ -53,10 +54,10 @@ private:
             if (gpu == nullptr ? target.sm > architectures().front().sm : gpu->tegra)
                 return target.label();
         }
-        const Want* unknown = find_first(wants_, [](const Want& want) {
-            return !Requirement{.specifier = want.specifier}.contradicts_itself() &&
-                   !any_of(builds_of(*want.family), [&want](const Build& build) {
-                       return Want{want.family, want.specifier}.allows(build);
+        const BuildConstraint* unknown = find_first(wants_, [](const BuildConstraint& constraint) {
+            return !Requirement{.specifier = constraint.specifier}.contradicts_itself() &&
+                   !any_of(builds_of(*constraint.family), [&constraint](const Build& build) {
+                       return BuildConstraint{constraint.family, constraint.specifier}.allows(build);
                    });
         });
         return unknown != nullptr ? label_of(*unknown) : "";
@@ -64,8 +65,8 @@ private:
 
     Finding start(FindingKind kind) const {
         Strings labels;
-        for (const Want& want : wants_)
-            labels.push_back(label_of(want));
+        for (const BuildConstraint& constraint : wants_)
+            labels.push_back(label_of(constraint));
         Finding finding = make_finding(kind, Severity::error, Confidence::derived,
                                        {{"package", wants_.front().family->name},
                                         {"wanted", join(labels, " + ")},
@@ -82,9 +83,9 @@ private:
     }
 
     /// With the commands for the set that the change opens.
-    std::optional<Finding> changed(FindingKind kind, const char* action, const std::vector<Want>& wants,
-                                   const Setting& setting) const {
-        const Selection opened = solve(wants, setting);
+    std::optional<Finding> changed(FindingKind kind, const char* action,
+                                   const std::vector<BuildConstraint>& constraints, const Setting& setting) const {
+        const Selection opened = solve(constraints, setting);
         if (opened.empty())
             return std::nullopt;
         Finding finding = start(kind);
@@ -104,12 +105,14 @@ private:
     }
 
     std::optional<Finding> other_release() const {
-        std::vector<Want> wants = all_;
-        for (Want& want : wants) {
-            if (any_of(wants_, [&want](const Want& clashing) { return clashing.family == want.family; }))
-                want = {.family = want.family, .installed = Requirement{.specifier = want.specifier}.pin()};
+        std::vector<BuildConstraint> constraints = all_;
+        for (BuildConstraint& constraint : constraints) {
+            if (any_of(wants_,
+                       [&constraint](const BuildConstraint& clashing) { return clashing.family == constraint.family; }))
+                constraint = {.family = constraint.family,
+                              .installed = Requirement{.specifier = constraint.specifier}.pin()};
         }
-        return changed("python.no-build-fits/release", "fix.install-package", wants, setting_);
+        return changed("python.no-build-fits/release", "fix.install-package", constraints, setting_);
     }
 
     std::optional<Finding> other_python() const {
@@ -139,15 +142,15 @@ private:
     }
 
     const Facts& facts_;
-    std::vector<Want> all_;
-    std::vector<Want> wants_;
+    std::vector<BuildConstraint> all_;
+    std::vector<BuildConstraint> wants_;
     const Setting& setting_;
 };
 
 }  // namespace
 
-Finding explain_no_fit(const Facts& facts, const std::vector<Want>& wants, const Setting& setting) {
-    return Clash(facts, wants, setting).run();
+Finding explain_no_fit(const Facts& facts, const std::vector<BuildConstraint>& constraints, const Setting& setting) {
+    return Clash(facts, constraints, setting).run();
 }
 
 }  // namespace triage

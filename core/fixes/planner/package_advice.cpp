@@ -1,9 +1,9 @@
-#include "core/rules/advice/package_advice.h"
+#include "core/fixes/planner/package_advice.h"
 
 #include "core/base/containers.h"
+#include "core/fixes/guard.h"
 #include "core/knowledge/cuda_releases.h"
 #include "core/rules/advice/advice.h"
-#include "core/rules/advice/guard.h"
 #include "core/rules/gpu_code/image_choice.h"
 
 namespace triage {
@@ -29,27 +29,27 @@ bool goes_with_torch(const Family& family) {
 }
 
 /// What has to move with torch. Where the environment is not seen, its usual two companions are taken to be there.
-std::vector<Want> companions_of(const Family& moved, const Installer& installer) {
-    std::vector<Want> wants;
+std::vector<BuildConstraint> companions_of(const Family& moved, const Installer& installer) {
+    std::vector<BuildConstraint> constraints;
     for (const Family& family : goes_with_torch(moved) ? families() : std::vector<Family>()) {
         const Installed* installed = installer.find(family.name);
         if (family.name != moved.name &&
             (installer.knows_packages() ? installed != nullptr && goes_with_torch(family) : family.twin))
-            wants.push_back(
+            constraints.push_back(
                 {.family = family_of(family.name), .installed = installed != nullptr ? installed->version : ""});
     }
-    return wants;
+    return constraints;
 }
 
-Selection with_companions(const Want& moved, const Installer& installer, const Setting& setting) {
-    std::vector<Want> wants = companions_of(*moved.family, installer);
-    wants.insert(wants.begin(), moved);
+Selection with_companions(const BuildConstraint& moved, const Installer& installer, const Setting& setting) {
+    std::vector<BuildConstraint> constraints = companions_of(*moved.family, installer);
+    constraints.insert(constraints.begin(), moved);
     Selection alone = solve({moved}, setting);
     // Companions that are only guessed at must not hold the framework back.
     if (!installer.knows_packages() && !alone.empty())
-        wants.front().specifier = "==" + alone.front()->version;
-    for (; wants.size() > 1; wants.pop_back()) {
-        if (Selection together = solve(wants, setting); !together.empty())
+        constraints.front().specifier = "==" + alone.front()->version;
+    for (; constraints.size() > 1; constraints.pop_back()) {
+        if (Selection together = solve(constraints, setting); !together.empty())
             return together;
     }
     return alone;
@@ -57,7 +57,8 @@ Selection with_companions(const Want& moved, const Installer& installer, const S
 
 /// A log may name neither GPU nor driver. Builds for CUDA 12 run on the most drivers, and where no version is to be
 /// kept, the GPU is taken to be any from Turing to Blackwell.
-Selection for_most_machines(const Case& c, const Want& moved, const Installer& installer, const Setting& setting) {
+Selection for_most_machines(const Case& c, const BuildConstraint& moved, const Installer& installer,
+                            const Setting& setting) {
     Setting wary = setting;
     for (Target& target : wary.targets)
         target.cuda = driver_of(target) ? target.cuda : "12.8";
@@ -125,7 +126,7 @@ Fix fix_for(const Selection& selection, const Installer& installer, Platform pla
                        .images = first.images}};
 }
 
-Fix moving_framework(const Case& c, const Installer& installer, const Want& framework) {
+Fix moving_framework(const Case& c, const Installer& installer, const BuildConstraint& framework) {
     const PythonEnvironment* environment = installer.environment();
     const Setting setting{.targets = c.system.targets,
                           .python = environment != nullptr ? Version(environment->version).release() : Version(),
@@ -137,22 +138,23 @@ Fix moving_framework(const Case& c, const Installer& installer, const Want& fram
 }
 
 Fix planned_for_log(const Case& c, const Requirement& requirement) {
-    Want want = want_for(requirement);
+    BuildConstraint constraint = constraint_for(requirement);
     const Package& framework = c.program.package;
-    if (want.family == nullptr || !framework.machine.empty())
+    if (constraint.family == nullptr || !framework.machine.empty())
         return {};
     Setting setting = setting_for(c, {.python = c.program.environment.version}, c.target());
-    const Installer installer(c, want.family->name);
+    const Installer installer(c, constraint.family->name);
     const Family* torch = family_of("torch");
     const std::string torch_version = framework.name == "torch" ? framework.version : "";
     Selection selection;
-    if (want.family == torch)
-        want.installed = torch_version.empty() ? requirement.floor() : torch_version;
-    else if (!torch_version.empty() && (goes_with_torch(*want.family) || want.family->name == "triton"))
-        selection = solve({{torch, "==" + torch_version, c.program.cuda_is_stated ? c.program.cuda : Version()}, want},
-                          setting);
+    if (constraint.family == torch)
+        constraint.installed = torch_version.empty() ? requirement.floor() : torch_version;
+    else if (!torch_version.empty() && (goes_with_torch(*constraint.family) || constraint.family->name == "triton"))
+        selection =
+            solve({{torch, "==" + torch_version, c.program.cuda_is_stated ? c.program.cuda : Version()}, constraint},
+                  setting);
     if (selection.empty())
-        selection = for_most_machines(c, want, installer, setting);
+        selection = for_most_machines(c, constraint, installer, setting);
     return selection.empty() ? Fix() : fix_for(selection, installer, setting.platform);
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/rules/advice/installer.h"
-#include "core/rules/planner/solver.h"
+#include "core/fixes/planner/installer.h"
+#include "core/fixes/planner/solver.h"
 
 namespace triage {
 

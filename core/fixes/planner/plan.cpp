@@ -1,4 +1,4 @@
-#include "core/rules/planner/plan.h"
+#include "core/fixes/planner/plan.h"
 
 #include "core/base/containers.h"
 #include "core/knowledge/cuda_releases.h"
@@ -17,15 +17,15 @@ Values about(const Build& build) {
 }
 
 /// Of the builds of the newest release, the one that comes nearest to fitting says why it is not the plan.
-void explain_newest(const Want& want, const Selection& chosen, const Setting& setting, Plan& plan) {
-    const Build* newest = find_first(builds_of(*want.family), [&](const Build& build) {
-        return build.platform == setting.platform && want.allows(build);
+void explain_newest(const BuildConstraint& constraint, const Selection& chosen, const Setting& setting, Plan& plan) {
+    const Build* newest = find_first(builds_of(*constraint.family), [&](const Build& build) {
+        return build.platform == setting.platform && constraint.allows(build);
     });
     if (Version(newest->version) <= Version(chosen.front()->version))
         return;
     Misfit nearest = Misfit::system;
-    for (const Build& build : builds_of(*want.family)) {
-        if (Version(build.version) == Version(newest->version) && want.allows(build))
+    for (const Build& build : builds_of(*constraint.family)) {
+        if (Version(build.version) == Version(newest->version) && constraint.allows(build))
             nearest = std::max(nearest, misfit_of(build, setting));
     }
     const std::map<Misfit, std::string> keys{{Misfit::gpu, "gpu"},       {Misfit::compiler, "gpu"},
@@ -36,14 +36,15 @@ void explain_newest(const Want& want, const Selection& chosen, const Setting& se
     plan.notes.push_back({"plan.not-newer-" + value_of(keys, nearest), values});
 }
 
-void explain_updates(const std::vector<Want>& wants, const Selection& chosen, const Setting& setting, Plan& plan) {
-    if (const Selection opened = solve(wants, with_any_driver(setting)); is_newer(opened, chosen)) {
+void explain_updates(const std::vector<BuildConstraint>& constraints, const Selection& chosen, const Setting& setting,
+                     Plan& plan) {
+    if (const Selection opened = solve(constraints, with_any_driver(setting)); is_newer(opened, chosen)) {
         plan.notes.push_back({"plan.driver-opens", about(*opened.front())});
         plan.notes.back().values["needed_driver"] = driver_needed(opened, setting).text();
     }
     Setting any_python = setting;
     any_python.python = {};
-    if (const Selection opened = solve(wants, any_python); is_newer(opened, chosen)) {
+    if (const Selection opened = solve(constraints, any_python); is_newer(opened, chosen)) {
         plan.notes.push_back({"plan.python-opens", about(*opened.front())});
         plan.notes.back().values.merge(python_range(opened));
     }
@@ -71,8 +72,8 @@ void explain_builds(const Selection& chosen, const Setting& setting, Plan& plan)
 
 void plan_for_other_vendor(const Facts& facts, Plan& plan) {
     std::map<Strings, Strings> by_options;
-    for (const Want& want : wants_of(facts.wish)) {
-        const Strings route = route_to_other_gpu(*want.family, facts.wish.vendor, facts.wish.platform);
+    for (const BuildConstraint& constraint : constraints_of(facts.requested)) {
+        const Strings route = route_to_other_gpu(*constraint.family, facts.requested.vendor, facts.requested.platform);
         if (route.empty())
             return;
         const auto options = std::ranges::find_if(route, [](const std::string& word) { return word.starts_with('-'); });
@@ -84,7 +85,7 @@ void plan_for_other_vendor(const Facts& facts, Plan& plan) {
         append(arguments, options);
         append(plan.commands, installer_of(facts).install_by_pip(arguments));
     }
-    plan.notes.push_back({"plan.other-vendor", {{"vendor", facts.wish.vendor}}});
+    plan.notes.push_back({"plan.other-vendor", {{"vendor", facts.requested.vendor}}});
 }
 
 void narrow(Requirement& requirement, const Requirement& further) {
@@ -97,7 +98,7 @@ void narrow(Requirement& requirement, const Requirement& further) {
 }
 
 /// One for each name. An installer meets all that is said of a package, wherever it is said.
-std::vector<Requirement> merged_requirements(const Wish& wish) {
+std::vector<Requirement> merged_requirements(const PackageRequest& requested) {
     std::vector<Requirement> merged;
     const auto add = [&merged](const Requirement& next, bool is_constraint) {
         if (Requirement* same = find_first(merged, [&next](const Requirement& each) { return each.name == next.name; }))
@@ -105,12 +106,12 @@ std::vector<Requirement> merged_requirements(const Wish& wish) {
         else if (!is_constraint)
             merged.push_back(next);
     };
-    for (const std::string& text : wish.packages)
+    for (const std::string& text : requested.packages)
         add(parse_requirement(text), false);
     const bool brings_torch = any_of(merged, [](const Requirement& each) {
         return family_of(each.name) != nullptr && needs_torch(*family_of(each.name));
     });
-    for (const std::string& text : wish.constraints) {
+    for (const std::string& text : requested.constraints) {
         const Requirement constraint = parse_requirement(text);
         add(constraint, !brings_torch || constraint.name != "torch");
     }
@@ -119,28 +120,31 @@ std::vector<Requirement> merged_requirements(const Wish& wish) {
 
 }  // namespace
 
-std::vector<Want> wants_of(const Wish& wish) {
-    std::vector<Want> wants;
-    for (const Requirement& requirement : merged_requirements(wish)) {
-        Want want = want_for(requirement);
-        Want* same = find_first(wants, [&want](const Want& other) { return other.family == want.family; });
-        if (same != nullptr && (want.cuda || same->specifier.empty()))
-            *same = {want.family, want.specifier.empty() ? same->specifier : want.specifier,
-                     want.cuda ? want.cuda : same->cuda};
-        else if (same == nullptr && want.family != nullptr)
-            wants.push_back(std::move(want));
+std::vector<BuildConstraint> constraints_of(const PackageRequest& requested) {
+    std::vector<BuildConstraint> constraints;
+    for (const Requirement& requirement : merged_requirements(requested)) {
+        BuildConstraint constraint = constraint_for(requirement);
+        BuildConstraint* same = find_first(
+            constraints, [&constraint](const BuildConstraint& other) { return other.family == constraint.family; });
+        if (same != nullptr && (constraint.cuda || same->specifier.empty()))
+            *same = {constraint.family, constraint.specifier.empty() ? same->specifier : constraint.specifier,
+                     constraint.cuda ? constraint.cuda : same->cuda};
+        else if (same == nullptr && constraint.family != nullptr)
+            constraints.push_back(std::move(constraint));
     }
     // An add-on follows its framework.
-    std::stable_partition(wants.begin(), wants.end(), [](const Want& want) { return want.family->name == "torch"; });
-    return wants;
+    std::stable_partition(constraints.begin(), constraints.end(),
+                          [](const BuildConstraint& constraint) { return constraint.family->name == "torch"; });
+    return constraints;
 }
 
 Setting setting_of(const Facts& facts) {
-    return {facts.targets, Version(facts.wish.python).release(), facts.wish.platform, facts.wish.pypi_only};
+    return {facts.targets, Version(facts.requested.python).release(), facts.requested.platform,
+            facts.requested.pypi_only};
 }
 
 Installer installer_of(const Facts& facts) {
-    return {facts.environments.empty() ? nullptr : &facts.environments.front(), facts.wish.platform};
+    return {facts.environments.empty() ? nullptr : &facts.environments.front(), facts.requested.platform};
 }
 
 Setting with_any_driver(Setting setting) {
@@ -176,30 +180,30 @@ Values python_range(const Selection& selection) {
 }
 
 Plan make_plan(const Facts& facts) {
-    Plan plan{.python = facts.wish.python, .platform = facts.wish.platform, .tables_date = builds_date()};
-    if (!facts.wish.vendor.empty()) {
+    Plan plan{.python = facts.requested.python, .platform = facts.requested.platform, .tables_date = builds_date()};
+    if (!facts.requested.vendor.empty()) {
         plan_for_other_vendor(facts, plan);
         return plan;
     }
-    const std::vector<Want> wants = wants_of(facts.wish);
+    const std::vector<BuildConstraint> constraints = constraints_of(facts.requested);
     Setting setting = setting_of(facts);
-    const Selection chosen = solve(wants, setting);
+    const Selection chosen = solve(constraints, setting);
     if (chosen.empty())
         return plan;
     for (const Build* build : chosen)
         plan.packages.push_back({build->install.name, build->version,
                                  build->cuda ? build->cuda.text() : cuda_of(chosen), build->known_from});
     plan.commands = commands_for(chosen, installer_of(facts), setting.platform);
-    explain_newest(wants.front(), chosen, setting, plan);
+    explain_newest(constraints.front(), chosen, setting, plan);
     if (!plan.notes.empty())
-        explain_updates(wants, chosen, setting, plan);
+        explain_updates(constraints, chosen, setting, plan);
     explain_builds(chosen, setting, plan);
     if (is_on_pypi(chosen)) {
         plan.notes.push_back({"plan.on-pypi"});
         return plan;
     }
     setting.pypi_only = true;
-    if (const Selection plain = solve(wants, setting); !plain.empty())
+    if (const Selection plain = solve(constraints, setting); !plain.empty())
         plan.pypi_commands = commands_for(plain, installer_of(facts), setting.platform);
     return plan;
 }

@@ -1,4 +1,4 @@
-#include "core/rules/advice/commands.h"
+#include "core/fixes/commands.h"
 
 #include "core/base/containers.h"
 

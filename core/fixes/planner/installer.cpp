@@ -1,9 +1,9 @@
-#include "core/rules/advice/installer.h"
+#include "core/fixes/planner/installer.h"
 
 #include "core/base/containers.h"
+#include "core/fixes/commands.h"
 #include "core/knowledge/builds.h"
 #include "core/knowledge/known_packages.h"
-#include "core/rules/advice/commands.h"
 
 namespace triage {
 namespace {

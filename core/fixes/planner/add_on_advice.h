@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/rules/advice/installer.h"
+#include "core/fixes/planner/installer.h"
 
 namespace triage {
 

@@ -1,8 +1,8 @@
-#include "core/rules/advice/add_on_advice.h"
+#include "core/fixes/planner/add_on_advice.h"
 
 #include "core/base/containers.h"
+#include "core/fixes/planner/package_advice.h"
 #include "core/knowledge/add_ons.h"
-#include "core/rules/advice/package_advice.h"
 
 namespace triage {
 namespace {
@@ -39,7 +39,8 @@ std::vector<Fix> matching_add_ons(const Case& c, const Installer& installer, con
     const Setting setting{.python = Version(installer.environment()->version),
                           .platform = installer.environment()->platform};
     const std::string version(before(installer.find(framework)->version, "+"));
-    const Want kept{family_of(framework), "==" + version, built != nullptr ? Version(built->built_cuda) : Version()};
+    const BuildConstraint kept{family_of(framework), "==" + version,
+                               built != nullptr ? Version(built->built_cuda) : Version()};
     Selection planned;
     Strings pins;
     Strings stranded;

@@ -1,4 +1,4 @@
-#include "core/rules/planner/solver.h"
+#include "core/fixes/planner/solver.h"
 
 #include <algorithm>
 
@@ -107,17 +107,18 @@ bool go_together(const Build& a, const Build& b, const Setting& setting) {
 }
 
 /// Lower is better. Another index counts as two releases away: it is out of reach behind a mirror.
-auto change_to(const Build& build, const Want& want) {
-    const Version installed(want.installed);
+auto change_to(const Build& build, const BuildConstraint& constraint) {
+    const Version installed(constraint.installed);
     const Version version(build.version);
     const int releases = std::abs((version.first() - installed.first()) * 100 + version.second() - installed.second());
     return std::pair(version != installed, releases + (build.index.empty() ? 0 : 2));
 }
 
-Candidates candidates_for(const Want& want, const Setting& setting) {
+Candidates candidates_for(const BuildConstraint& constraint, const Setting& setting) {
     Candidates candidates;
-    for (const Build& build : builds_of(*want.family)) {
-        if (build.platform == setting.platform && want.allows(build) && own_misfit(build, setting) == Misfit::none)
+    for (const Build& build : builds_of(*constraint.family)) {
+        if (build.platform == setting.platform && constraint.allows(build) &&
+            own_misfit(build, setting) == Misfit::none)
             candidates.push_back(&build);
     }
     // Of one release, PyPI's build comes first.
@@ -126,8 +127,9 @@ Candidates candidates_for(const Want& want, const Setting& setting) {
         const Version second(b->version);
         return first != second ? first > second : a->index.empty() && !b->index.empty();
     });
-    if (!want.installed.empty())
-        std::ranges::stable_sort(candidates, {}, [&want](const Build* build) { return change_to(*build, want); });
+    if (!constraint.installed.empty())
+        std::ranges::stable_sort(candidates, {},
+                                 [&constraint](const Build* build) { return change_to(*build, constraint); });
     return candidates;
 }
 
@@ -135,7 +137,7 @@ class Search {
 public:
     explicit Search(const Setting& setting) : setting_(setting) {}
 
-    /// Each choice narrows what is left for the later wants, so a dead end shows at once.
+    /// Each choice narrows what is left for the later constraints, so a dead end shows at once.
     bool extend(const std::vector<Candidates>& open) {
         if (open.empty())
             return pin_cudnn();
@@ -177,7 +179,7 @@ private:
 
 }  // namespace
 
-bool Want::allows(const Build& build) const {
+bool BuildConstraint::allows(const Build& build) const {
     const bool same_cuda =
         !cuda || !build.cuda || (cuda.count() == 1 ? cuda.first() == build.cuda.first() : cuda == build.cuda);
     return same_cuda && (!index || *index == build.index) &&
@@ -188,20 +190,20 @@ bool needs_torch(const Family& family) {
     return any_of(builds_of(family).at(0).requirements, [](const Requirement& each) { return each.name == "torch"; });
 }
 
-Want want_for(const Requirement& requirement) {
-    Want want{family_of(requirement.name), requirement.specifier};
+BuildConstraint constraint_for(const Requirement& requirement) {
+    BuildConstraint constraint{family_of(requirement.name), requirement.specifier};
     const std::string words = requirement.name + "-" + join(requirement.extras, "-");
     for (const char* major : {"11", "12", "13"}) {
         if (contains(words, std::string("-cuda") + major) || contains(words, std::string("-cu") + major))
-            want.cuda = Version(major);
+            constraint.cuda = Version(major);
     }
     // The same build has no local version on PyPI.
     const std::string local = "+cu" + std::string(before(after(requirement.specifier, "+cu"), ","));
     if (const int number = to_int(after(local, "+cu")); number > 0) {
-        want.specifier = replace_all(requirement.specifier, local, "");
-        want.cuda = {number / 10, number % 10};
+        constraint.specifier = replace_all(requirement.specifier, local, "");
+        constraint.cuda = {number / 10, number % 10};
     }
-    return want;
+    return constraint;
 }
 
 Misfit misfit_of(const Build& build, const Setting& setting) {
@@ -220,15 +222,15 @@ const Build* default_cudnn(const Build& build, const Setting& setting) {
     return accepted.empty() ? nullptr : accepted.front();
 }
 
-Selection solve(std::vector<Want> wants, const Setting& setting) {
+Selection solve(std::vector<BuildConstraint> constraints, const Setting& setting) {
     const Family* torch = family_of("torch");
-    if (any_of(wants, [](const Want& want) { return needs_torch(*want.family); }) &&
-        !any_of(wants, [torch](const Want& want) { return want.family == torch; }))
-        wants.push_back({torch});
+    if (any_of(constraints, [](const BuildConstraint& constraint) { return needs_torch(*constraint.family); }) &&
+        !any_of(constraints, [torch](const BuildConstraint& constraint) { return constraint.family == torch; }))
+        constraints.push_back({torch});
     std::vector<Candidates> open;
-    open.reserve(wants.size());
-    for (const Want& want : wants)
-        open.push_back(candidates_for(want, setting));
+    open.reserve(constraints.size());
+    for (const BuildConstraint& constraint : constraints)
+        open.push_back(candidates_for(constraint, setting));
     Search search(setting);
     return search.extend(open) ? search.chosen : Selection();
 }

@@ -1,10 +1,10 @@
-#include "core/collect/image/spill.h"
+#include "core/collect/image/sparse_file.h"
 
 #include <algorithm>
 
 namespace triage {
 
-void Spill::put(std::uint64_t offset, std::string_view bytes) {
+void SparseFile::put(std::uint64_t offset, std::string_view bytes) {
     constexpr std::size_t worth_a_write = 1 << 17;
     if (bytes.empty())
         return;
@@ -23,7 +23,7 @@ void Spill::put(std::uint64_t offset, std::string_view bytes) {
         writer_->append(bytes);
 }
 
-void Spill::finish(std::uint64_t size) {
+void SparseFile::finish(std::uint64_t size) {
     writer_->append(std::exchange(pending_, {}));
     writer_.reset();
     reader_ = os::open_file(path_);
@@ -32,7 +32,7 @@ void Spill::finish(std::uint64_t size) {
               [](const Stretch& a, const Stretch& b) { return a.offset < b.offset; });
 }
 
-std::size_t Spill::read_into(std::uint64_t offset, char* out, std::size_t length) const {
+std::size_t SparseFile::read_into(std::uint64_t offset, char* out, std::size_t length) const {
     length = std::min<std::uint64_t>(length, size_ - std::min(size_, offset));
     std::fill_n(out, length, '\0');
     const std::uint64_t end = offset + length;

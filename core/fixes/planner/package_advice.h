@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/rules/planner/plan_commands.h"
+#include "core/fixes/planner/plan_commands.h"
 
 /// Every fix that installs another build of a package comes from the planner, through here.
 namespace triage {
@@ -16,6 +16,6 @@ void advise_on_package(const Case& c, Finding& finding, const Package& package, 
 Fix planned_for_log(const Case& c, const Requirement& requirement);
 
 /// Installs that build of a framework, with its companions. It has no action if the tables know none that fits.
-Fix moving_framework(const Case& c, const Installer& installer, const Want& framework);
+Fix moving_framework(const Case& c, const Installer& installer, const BuildConstraint& framework);
 
 }  // namespace triage

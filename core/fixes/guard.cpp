@@ -1,10 +1,10 @@
-#include "core/rules/advice/guard.h"
+#include "core/fixes/guard.h"
 
 #include "core/base/containers.h"
+#include "core/fixes/commands.h"
+#include "core/fixes/planner/installer.h"
 #include "core/knowledge/cuda_releases.h"
 #include "core/rules/advice/advice.h"
-#include "core/rules/advice/commands.h"
-#include "core/rules/advice/installer.h"
 #include "core/rules/gpu_code/image_choice.h"
 
 namespace triage {
