@@ -23,10 +23,8 @@ std::string driver_version(const std::string& typed) {
 
 }  // namespace
 
-std::string cpu_in(std::string_view system) {
-    if (system.ends_with("aarch64"))
-        return "arm64";
-    return system.ends_with("x86_64") ? "amd64" : "";
+Cpu cpu_in(std::string_view system) {
+    return cpu_named(system.substr(system.rfind(' ') + 1));
 }
 
 std::vector<Target> named_targets(const Request& request) {

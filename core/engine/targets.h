@@ -10,7 +10,7 @@ std::vector<Target> named_targets(const Request& request);
 /// The Python and system that packages are wanted for. Throws a Failure if the Python is no version.
 PackageRequest package_request_of(const Request& request);
 
-/// The processor in a description of a Linux system, as images name it. Empty if it does not tell.
-std::string cpu_in(std::string_view system);
+/// The processor in a description of a Linux system.
+Cpu cpu_in(std::string_view system);
 
 }  // namespace triage

@@ -34,16 +34,16 @@ bool can_run(const Effect& effect, const Target& target) {
     if (driver && driver.first() < floor.first())
         return false;
     if (!effect.images.empty())
-        return target.sm == 0 || choose_image(effect.images, {.sm = target.sm}).loads();
+        return target.sm() == 0 || choose_image(effect.images, {.arch = target.sm()}).loads();
     // Within a major release, older code serves newer GPUs and no GPU is dropped.
-    const Architecture* gpu = architecture(target.sm);
+    const Architecture* gpu = architecture(target.sm());
     return !cuda || gpu == nullptr ||
            (cuda.first() >= gpu->first_toolkit.first() &&
             (!gpu->last_toolkit || cuda.first() <= gpu->last_toolkit.first()));
 }
 
 Objection objection_for_one(const Effect& effect, const Target& target) {
-    const Architecture* gpu = architecture(target.sm);
+    const Architecture* gpu = architecture(target.sm());
     if (gpu != nullptr && gpu->dropped_by(Version(effect.driver)))
         return Objection::gpu_dropped;
     return can_run(effect, target) ? Objection::none : Objection::cannot_run;

@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/base/version.h"
+#include "core/model/gpu_code.h"
 
 namespace triage {
 
@@ -14,8 +15,8 @@ enum class Market { unknown, consumer, workstation, data_centre, embedded };
 Market market_of(std::string_view gpu_name, int sm);
 /// Those that the driver may report for it. Cards of one market have changed theirs between drivers.
 Strings brands_of(std::string_view gpu_name, int sm);
-/// "arm64" for GPUs that come joined to such a processor, and else "amd64".
-std::string usual_cpu_of(std::string_view gpu_name, int sm);
+/// Arm for GPUs that come joined to such a processor, and else x86-64.
+Cpu usual_cpu_of(std::string_view gpu_name, int sm);
 
 /// Empty for a library that the toolkit does not bring.
 std::string capability_for(std::string_view library);

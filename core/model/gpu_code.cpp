@@ -19,10 +19,34 @@ std::string Image::name() const {
            (is_known(reach) ? suffixes.at(static_cast<std::size_t>(reach)) : "-" + name_of(reach));
 }
 
+Cpu cpu_named(std::string_view name) {
+    const std::string word = lower(name);
+    if (has(Strings{"x86-64", "x86_64", "amd64", "x64"}, word))
+        return Cpu::x86_64;
+    return word == "aarch64" || word == "arm64" ? Cpu::aarch64 : Cpu::unknown;
+}
+
+std::string oci_name(Cpu cpu) {
+    if (cpu == Cpu::x86_64)
+        return "amd64";
+    if (cpu == Cpu::aarch64)
+        return "arm64";
+    return is_known(cpu) ? "" : name_of(cpu);
+}
+
+int Target::sm() const {
+    return is_amd() ? 0 : std::get<Sm>(arch).number;
+}
+
+std::string Target::arch_name() const {
+    if (is_amd())
+        return std::get<Gfx>(arch).name;
+    return sm() != 0 ? sm_name(sm()) : "";
+}
+
 std::string Target::label() const {
-    if (sm == 0)
-        return name;
-    return name.empty() ? sm_name(sm) : name + " (" + sm_name(sm) + ")";
+    const std::string code = arch_name();
+    return name.empty() || code.empty() ? name + code : name + " (" + code + ")";
 }
 
 bool ModuleGroup::is_special() const {

@@ -4,10 +4,12 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "core/base/enum_names.h"
 #include "core/base/text.h"
+#include "core/base/version.h"
 
 namespace triage {
 
@@ -66,17 +68,42 @@ TRIAGE_ENUM(Result, no_gpu_code, native, jit, unknown, partial, ptx_too_new, non
 
 TRIAGE_ENUM(Platform, unknown, gnu_linux, windows)
 
+/// An NVIDIA GPU's compute capability.
+struct Sm {
+    Sm(int capability = 0) : number(capability) {}
+    int number;
+};
+
+/// An AMD GPU's instruction set, as LLVM names it: "gfx1100".
+struct Gfx {
+    std::string name;
+};
+
+/// The processor beside the GPU.
+TRIAGE_ENUM(Cpu, unknown, x86_64, aarch64)
+
+/// Takes the names that Linux, Windows, Docker and wheels have for it: "x86_64", "AMD64", "arm64".
+Cpu cpu_named(std::string_view name);
+/// As container images and saved reports spell it: "amd64" or "arm64". Empty if it is unknown.
+std::string oci_name(Cpu cpu);
+
 /// A GPU and driver to judge for, whether probed, typed, saved or read from a log.
 struct Target {
     std::string name;
-    int sm = 0;
+    std::variant<Sm, Gfx> arch;
     std::string driver;  ///< Empty when it is taken to be new enough.
     std::string cuda;    ///< The newest CUDA release that the driver supports.
     Platform platform = Platform::unknown;
     bool local = false;
     std::string source;  ///< The saved report that it came from.
-    std::string cpu;     ///< Of the machine, where an image is checked and that is known: "amd64" or "arm64".
+    Cpu cpu = Cpu::unknown;
+    Version glibc;  ///< Of its Linux. Empty when it is taken to be new enough.
 
+    /// Zero if it is not known, and for an AMD GPU.
+    int sm() const;
+    bool is_amd() const { return std::holds_alternative<Gfx>(arch); }
+    /// "sm_61" or "gfx1100". Empty if it is not known.
+    std::string arch_name() const;
     /// "Tesla P40 (sm_61)".
     std::string label() const;
 };

@@ -31,7 +31,28 @@ TRIAGE_FIELDS(Image, kind, sm, reach, ptx_version, zstd)
 TRIAGE_FIELDS(Extent, offset, size)
 TRIAGE_FIELDS(ModuleGroup, images, role, empty, count, kernels)
 TRIAGE_FIELDS(GpuCode, images, groups, toolkit, static_runtime)
-TRIAGE_FIELDS(Target, name, sm, driver, cuda, platform, local, source, cpu)
+
+/// A target's architecture is saved as two plain fields, of which one is blank.
+template <class Self, class Visit>
+requires std::same_as<std::remove_const_t<Self>, Target>
+void for_each_field(Self& self, const Visit& visit) {
+    int sm = self.sm();
+    std::string gfx = self.is_amd() ? self.arch_name() : "";
+    std::string cpu = oci_name(self.cpu);
+    std::string glibc = self.glibc.text();
+    visit("name", self.name);
+    visit("sm", sm);
+    visit("gfx", gfx);
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(TRIAGE_VISIT, driver, cuda, platform, local, source))
+    visit("cpu", cpu);
+    visit("glibc", glibc);
+    if constexpr (!std::is_const_v<Self>) {
+        self.arch = gfx.empty() ? decltype(self.arch)(Sm(sm)) : Gfx{gfx};
+        self.cpu = cpu.empty() || cpu_named(cpu) != Cpu::unknown ? cpu_named(cpu) : enum_keeping<Cpu>(cpu);
+        self.glibc = Version(glibc);
+    }
+}
+
 TRIAGE_FIELDS(Verdict, gpu, target, result, overall, measured)
 TRIAGE_FIELDS(GroupTrial, group, sm, predicted, codes, untried)
 TRIAGE_FIELDS(GpuLibrary, path, other_paths, name, package, code, unreadable, optional, verdicts, generations,
@@ -74,7 +95,7 @@ TRIAGE_FIELDS(ConvolutionTrial, setup, change, outcome, code, status, step, algo
               error)
 TRIAGE_FIELDS(Cudnn, library, parts, start, trials)
 TRIAGE_FIELDS(MathLibrary, name, candidates, library, trials)
-TRIAGE_FIELDS(Machine, inspected, platform, system, host, container, wsl, environment, cards, other_adapters,
+TRIAGE_FIELDS(Machine, inspected, platform, system, glibc, host, container, wsl, environment, cards, other_adapters,
               watchdog_seconds, kernel_module, nouveau, device_nodes, cuda, nvml, opencl, opencl_platforms,
               opencl_drivers, toolkits, build_tools, cudnn_copies, cudnn, math_libraries, libraries_from, probes)
 TRIAGE_FIELDS(KernelUse, name, local_bytes)

@@ -129,6 +129,7 @@ struct Machine {
     bool inspected = false;
     Platform platform = Platform::unknown;
     std::string system;
+    std::string glibc;  ///< Empty on Windows, and under another C library.
     std::string host;
     bool container = false;
     bool wsl = false;

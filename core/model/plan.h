@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/model/finding.h"
+#include "core/model/gpu_code.h"
 
 namespace triage {
 
@@ -28,6 +29,8 @@ struct PackageRequest {
     Strings indexes;             ///< Those of PyTorch and Paddle that the file names, as the tables spell them.
     bool replaces_pypi = false;  ///< The first of them stands in PyPI's place, and not beside it.
     std::vector<OpenLine> open_lines;
+    Cpu cpu = Cpu::unknown;  ///< These two hold where there is no target to say so.
+    Version glibc;
 
     explicit operator bool() const { return !packages.empty() || !list.empty(); }
 };

@@ -66,8 +66,8 @@ void quote(Finding& finding, const Log& log, int line, int column) {
 
 Values target_values(const Target& target) {
     Values values{{"gpu", target.label()}, {"driver", target.driver}, {"driver_cuda", target.cuda}};
-    if (target.sm != 0)
-        values.insert({{"gpu_cc", capability_text(target.sm)}, {"sm", sm_name(target.sm)}});
+    if (target.sm() != 0)
+        values.insert({{"gpu_cc", capability_text(target.sm())}, {"sm", sm_name(target.sm())}});
     return values;
 }
 

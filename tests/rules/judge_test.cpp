@@ -132,7 +132,7 @@ private slots:
                      "gpu-code passed, driver-version failed");
         COMPARE_TEXT(states(judged(ReportKind::check, loading({.library = "libx.so"}))),
                      "libraries failed, symbols skipped");
-        Facts partly = holding({{.sm = 75}}, {.sm = 75});
+        Facts partly = holding({{.sm = 75}}, {.arch = 75});
         partly.files = {{.machine = "x86-64"}};
         partly.unread = {{"/env/b.so"}};
         const Report report = judged(ReportKind::check, partly);

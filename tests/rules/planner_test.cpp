@@ -36,10 +36,10 @@ std::string objection_of_rules(const Build& build, const Target& target) {
     if (!build.images.empty())
         facts.gpu_libraries = {
             {.path = "/a.so", .name = "a.so", .code = {.groups = {{.images = build.images, .count = 1}}}}};
-    const Architecture& gpu = *architecture(target.sm);
+    const Architecture& gpu = *architecture(target.sm());
     const bool unknown_to_cuda = build.cuda && !gpu.built_by(build.cuda) &&
                                  (build.family->compiles || build.images.empty() || build.cuda >= gpu.first_toolkit);
-    if (unknown_to_cuda || target.sm < build.oldest_sm)
+    if (unknown_to_cuda || target.sm() < build.oldest_sm)
         return "its CUDA or its source leaves out the GPU";
     return raised(judged(ReportKind::check, facts));
 }

@@ -20,26 +20,27 @@ Cases gpu_code() {
     const auto with_variable = [](const Facts& facts, const char* name) {
         return changed(facts, [name](Facts& f) { f.machine.environment[name] = "1"; });
     };
-    return {{"cuda.no-kernel-image/gpu-too-old", holding({{.sm = 80}}, {.sm = 61})},
-            {"cuda.no-kernel-image/gpu-too-new", holding({{.sm = 80}}, {.sm = 90})},
-            {"cuda.no-kernel-image/lto-only", holding({{.kind = ImageKind::lto, .sm = 90}}, {.sm = 90})},
-            {"cuda.no-kernel-image/tegra", holding({{.sm = 80}}, {.sm = 87})},
-            {"cuda.no-kernel-image/jit-disabled", with_variable(holding({ptx}, {.sm = 90}), "CUDA_DISABLE_PTX_JIT")},
-            {"cuda.no-kernel-image/jit-forced", with_variable(holding({{.sm = 90}}, {.sm = 90}), "CUDA_FORCE_PTX_JIT")},
-            {"cuda.no-kernel-image/partial",
-             changed(holding({{.sm = 90}}, {.sm = 90}),
-                     [](Facts& f) { f.gpu_libraries[0].code.groups.push_back({.images = {{.sm = 80}}, .count = 1}); })},
-            {"cuda.driver-too-old/zstd", holding({{.sm = 90, .zstd = true}}, {"", 90, "535.54", "12.2"})},
-            {"cuda.jit-compile", holding({ptx}, {.sm = 90})},
-            {"cuda.code-not-judged/new-gpu", holding({{.sm = 90}}, {.sm = 140})},
-            {"cuda.code-not-judged/hidden",
-             changed(holding({{.sm = 75}}, {.sm = 90}), [](Facts& f) { f.gpu_libraries[0].name = "libcufft.so.12"; })},
-            {"cuda.trial-disagrees", changed(holding({{.sm = 80}}, {.sm = 90, .local = true}),
-                                             [](Facts& f) {
-                                                 f.gpu_libraries[0].trials = {{.sm = 90, .codes = {{"0", 1}}}};
-                                             })},
-            {"cuda.oldest-driver", {.files = {{.name = "libcudart.so.12", .version = "12.4"}}}},
-            {"cuda.no-device/driver-predates-gpu", holding({{.sm = 90}}, {"H100", 90, "470.57", "11.4"})}};
+    return {
+        {"cuda.no-kernel-image/gpu-too-old", holding({{.sm = 80}}, {.arch = 61})},
+        {"cuda.no-kernel-image/gpu-too-new", holding({{.sm = 80}}, {.arch = 90})},
+        {"cuda.no-kernel-image/lto-only", holding({{.kind = ImageKind::lto, .sm = 90}}, {.arch = 90})},
+        {"cuda.no-kernel-image/tegra", holding({{.sm = 80}}, {.arch = 87})},
+        {"cuda.no-kernel-image/jit-disabled", with_variable(holding({ptx}, {.arch = 90}), "CUDA_DISABLE_PTX_JIT")},
+        {"cuda.no-kernel-image/jit-forced", with_variable(holding({{.sm = 90}}, {.arch = 90}), "CUDA_FORCE_PTX_JIT")},
+        {"cuda.no-kernel-image/partial",
+         changed(holding({{.sm = 90}}, {.arch = 90}),
+                 [](Facts& f) { f.gpu_libraries[0].code.groups.push_back({.images = {{.sm = 80}}, .count = 1}); })},
+        {"cuda.driver-too-old/zstd", holding({{.sm = 90, .zstd = true}}, {"", 90, "535.54", "12.2"})},
+        {"cuda.jit-compile", holding({ptx}, {.arch = 90})},
+        {"cuda.code-not-judged/new-gpu", holding({{.sm = 90}}, {.arch = 140})},
+        {"cuda.code-not-judged/hidden",
+         changed(holding({{.sm = 75}}, {.arch = 90}), [](Facts& f) { f.gpu_libraries[0].name = "libcufft.so.12"; })},
+        {"cuda.trial-disagrees", changed(holding({{.sm = 80}}, {.arch = 90, .local = true}),
+                                         [](Facts& f) {
+                                             f.gpu_libraries[0].trials = {{.sm = 90, .codes = {{"0", 1}}}};
+                                         })},
+        {"cuda.oldest-driver", {.files = {{.name = "libcudart.so.12", .version = "12.4"}}}},
+        {"cuda.no-device/driver-predates-gpu", holding({{.sm = 90}}, {"H100", 90, "470.57", "11.4"})}};
 }
 
 Cases drivers() {
@@ -71,7 +72,7 @@ Cases drivers() {
          trying({}, {.cuda = {.cuda = "11.4"},
                      .toolkits = {{.version = "12.4", .active = true, .runtime = {.code = 35}}}})},
         {"cuda.arch-unknown-to-compiler/dropped",
-         changed(trying({}, {.toolkits = {{.version = "13.0"}}}), [](Facts& f) { f.targets = {{.sm = 61}}; })},
+         changed(trying({}, {.toolkits = {{.version = "13.0"}}}), [](Facts& f) { f.targets = {{.arch = 61}}; })},
         {"cuda.out-of-memory/full", refusing(2)},
         {"probe.trial-failed", refusing(999)},
         {"probe.trial-failed/grid",
@@ -211,15 +212,16 @@ Cases opencl() {
         return Facts{.machine = {.inspected = true, .opencl_drivers = drivers, .probes = {{.name = "OpenCL"}}}};
     };
     const KernelBuild large{.device = "cpu", .limit_bytes = 1 << 20, .kernels = {{"tile", 65536}}};
-    return {{"opencl.driver-not-registered", with_drivers({{.library = "libnvidia-opencl.so.1"}})},
-            {"opencl.no-platform/driver-missing", with_drivers({{"libgone.so.1", "gone.icd", "No such file"}})},
-            {"opencl.no-platform/no-loader", with_drivers({})},
-            {"opencl.no-platform/no-compiler", {.kernels = {{"a.cl"}}}},
-            {"opencl.local-memory-exceeded/above-reported", {.targets = {{.sm = 90}}, .kernels = {{"a.cl", {large}}}}},
-            {"opencl.build-failed/trial",
-             {.devices = {{.api = Api::opencl,
-                           .name = "cpu",
-                           .kernel = {.outcome = Outcome::refused, .code = -11, .step = "clBuildProgram"}}}}}};
+    return {
+        {"opencl.driver-not-registered", with_drivers({{.library = "libnvidia-opencl.so.1"}})},
+        {"opencl.no-platform/driver-missing", with_drivers({{"libgone.so.1", "gone.icd", "No such file"}})},
+        {"opencl.no-platform/no-loader", with_drivers({})},
+        {"opencl.no-platform/no-compiler", {.kernels = {{"a.cl"}}}},
+        {"opencl.local-memory-exceeded/above-reported", {.targets = {{.arch = 90}}, .kernels = {{"a.cl", {large}}}}},
+        {"opencl.build-failed/trial",
+         {.devices = {{.api = Api::opencl,
+                       .name = "cpu",
+                       .kernel = {.outcome = Outcome::refused, .code = -11, .step = "clBuildProgram"}}}}}};
 }
 
 Cases python() {
@@ -249,13 +251,13 @@ Cases requests() {
         return Facts{.targets = {std::move(target)}, .requested = std::move(requested)};
     };
     return {
-        {"python.no-build-fits", requesting({{"vllm"}}, {.sm = 35})},
+        {"python.no-build-fits", requesting({{"vllm"}}, {.arch = 35})},
         {"python.no-build-fits/driver", requesting({{"vllm"}}, {"", 80, "470.57", "11.4"})},
-        {"python.no-build-fits/python", requesting({{"torch"}, "3.8"}, {.sm = 120})},
-        {"python.no-build-fits/release", requesting({{"torch==2.4.1"}}, {.sm = 120})},
-        {"python.no-build-fits/system", requesting({{"jax"}, "", Platform::windows}, {.sm = 89})},
-        {"python.no-build-fits/index", requesting({{"torch"}, "", Platform::windows, true}, {.sm = 89})},
-        {"python.no-build-fits/packages", requesting({{"nvidia-cudnn-cu11", "nvidia-cudnn-cu13"}}, {.sm = 80})},
+        {"python.no-build-fits/python", requesting({{"torch"}, "3.8"}, {.arch = 120})},
+        {"python.no-build-fits/release", requesting({{"torch==2.4.1"}}, {.arch = 120})},
+        {"python.no-build-fits/system", requesting({{"jax"}, "", Platform::windows}, {.arch = 89})},
+        {"python.no-build-fits/index", requesting({{"torch"}, "", Platform::windows, true}, {.arch = 89})},
+        {"python.no-build-fits/packages", requesting({{"nvidia-cudnn-cu11", "nvidia-cudnn-cu13"}}, {.arch = 80})},
         {"python.no-build-fits/vendor", requesting({.packages = {"tensorrt"}, .vendor = "amd"}, {})},
         {"toolchain.toolkit-missing/conda", logging("torch from conda\nCUDA_HOME environment variable is not set")},
         {"cuda.out-of-memory/garbage", logging("CUDA out of memory. Tried to allocate 131071.00 GiB")},
@@ -272,10 +274,11 @@ Cases requests() {
         {"python.cpu-only-build/jetson", logging("JetPack 6\nAssertionError: Torch not compiled with CUDA enabled")},
         {"rocm.error/zluda", logging("Using ZLUDA\ncuDNN error: CUDNN_STATUS_INTERNAL_ERROR")},
         {"cuda.no-device/intel-gpu", logging("Arc A770\nAssertionError: Torch not compiled with CUDA enabled")},
-        {"file.unread/line", requesting({.list = "pins.txt", .open_lines = {{"pins.txt", 2, "torch=>2"}}}, {.sm = 90})},
+        {"file.unread/line",
+         requesting({.list = "pins.txt", .open_lines = {{"pins.txt", 2, "torch=>2"}}}, {.arch = 90})},
         {"file.unread/source",
-         requesting({.list = "pins.txt", .open_lines = {{"pins.txt", 2, "-e .", true}}}, {.sm = 90})},
-        {"python.not-in-tables", requesting({{"torch==99"}}, {.sm = 90})}};
+         requesting({.list = "pins.txt", .open_lines = {{"pins.txt", 2, "-e .", true}}}, {.arch = 90})},
+        {"python.not-in-tables", requesting({{"torch==99"}}, {.arch = 90})}};
 }
 
 Cases images() {

@@ -49,7 +49,8 @@ void binary(std::string_view bytes) {
     }
     for (const ModuleGroup& group : read->gpu_code.groups)
         module_kernels(file, group.extents.front());
-    diagnose(ReportKind::check, {.targets = {{.sm = 90, .cuda = "12.0"}}, .gpu_libraries = {{.code = read->gpu_code}}});
+    diagnose(ReportKind::check,
+             {.targets = {{.arch = 90, .cuda = "12.0"}}, .gpu_libraries = {{.code = read->gpu_code}}});
 }
 
 void log(std::string_view bytes) {

@@ -23,7 +23,7 @@ std::vector<Symptom> implied_symptoms(const Case& c) {
         return {};
     if (const Version driver_cuda(c.target().cuda); driver_cuda && driver_cuda.first() < cuda.first())
         return {{RuntimeRefusal{cuda}, vague->seen}};
-    const Architecture* gpu = architecture(c.target().sm);
+    const Architecture* gpu = architecture(c.target().sm());
     // A cubin serves later GPUs of its own generation, so only the generation's first toolkit counts.
     const Architecture* eldest = gpu != nullptr ? architecture(gpu->sm / 10 * 10) : nullptr;
     if (std::holds_alternative<UnknownFailure>(vague->what) && eldest != nullptr &&

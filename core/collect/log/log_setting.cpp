@@ -192,7 +192,7 @@ std::vector<LoggedGpu> logged_gpus(const Log& log) {
         } else if (topic == LogTopic::failing_capability || (topic == LogTopic::capability && found.empty())) {
             model.sm = stated_capability(text);
         }
-        LoggedGpu* same = find_first(found, [&model](const LoggedGpu& gpu) { return gpu.target.sm == model.sm; });
+        LoggedGpu* same = find_first(found, [&model](const LoggedGpu& gpu) { return gpu.target.sm() == model.sm; });
         if (same != nullptr && same->target.name.empty())
             same->target.name = model.name;
         else if (same == nullptr && model.sm != 0)
@@ -209,8 +209,8 @@ std::vector<LoggedGpu> logged_gpus(const Log& log) {
 std::vector<Device> logged_devices(const Log& log) {
     std::vector<Device> devices;
     for (const LoggedGpu& gpu : logged_gpus(log))
-        devices.push_back({.name = gpu.target.name.empty() ? sm_name(gpu.target.sm) : gpu.target.name,
-                           .sm = gpu.target.sm,
+        devices.push_back({.name = gpu.target.name.empty() ? sm_name(gpu.target.sm()) : gpu.target.name,
+                           .sm = gpu.target.sm(),
                            .driver = LogTopics(log).value(LogTopic::driver)});
     return devices;
 }

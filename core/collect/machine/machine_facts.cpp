@@ -300,7 +300,7 @@ std::vector<Target> targets_of(const Machine& machine, const std::vector<Device>
         !machine.cuda.cuda.empty() && machine.cuda.init_code != 803 && machine.cuda.init_code != 804;
     const std::string cuda = library_works ? machine.cuda.cuda : cuda_of_driver(Version(machine.driver())).text();
     const auto add = [&](const std::string& name, int sm) {
-        if (sm != 0 && !any_of(targets, [sm](const Target& target) { return target.sm == sm; }))
+        if (sm != 0 && !any_of(targets, [sm](const Target& target) { return target.sm() == sm; }))
             targets.push_back({name, sm, machine.driver(), cuda, machine.platform});
     };
     for (const Device& device : devices) {

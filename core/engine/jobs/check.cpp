@@ -43,16 +43,16 @@ void run_module_trials(const Request& request, Facts& facts, const Values& host_
         const auto needs_jit = [&](const ModuleGroup& group) {
             return choose_image(group.images, target, jit).compiles();
         };
-        try_modules(facts, target.sm, host_paths, needs_jit, probe_options(request), progress);
+        try_modules(facts, target.sm(), host_paths, needs_jit, probe_options(request), progress);
     }
 }
 
 /// Of the first target, or else of this machine.
-std::string cpu_of(const std::vector<Target>& targets) {
+Cpu cpu_of(const std::vector<Target>& targets) {
     if (targets.empty())
-        return os::is_windows ? "amd64" : cpu_in(os::system_description());
+        return os::is_windows ? Cpu::x86_64 : cpu_in(os::system_description());
     const Target& first = targets.front();
-    return first.cpu.empty() ? usual_cpu_of(first.name, first.sm) : first.cpu;
+    return first.cpu == Cpu::unknown ? usual_cpu_of(first.name, first.sm()) : first.cpu;
 }
 
 Platform platform_of(const Request& request, const Facts& facts) {
@@ -73,7 +73,8 @@ void gather_for_check(const Request& request, Workspace& workspace, Facts& facts
     if (request.trial && !local)
         throw Failure("error.trial-needs-local-gpu");
     facts.question = question_of(request, own_options(request));
-    const auto [subjects, overrides, image] = open_subjects(request, cpu_of(facts.targets), workspace, progress);
+    const auto [subjects, overrides, image] =
+        open_subjects(request, oci_name(cpu_of(facts.targets)), workspace, progress);
     HostFiles& files = *workspace.files;
     // A container gets its driver from the host.
     const TargetSystem system{overrides, !local || image != nullptr};

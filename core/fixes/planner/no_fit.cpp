@@ -50,8 +50,8 @@ private:
         if (setting_.python > newest_python)
             return "Python " + setting_.python.text();
         for (const Target& target : setting_.targets) {
-            const Architecture* gpu = architecture(target.sm);
-            if (gpu == nullptr ? target.sm > architectures().front().sm : gpu->tegra)
+            const Architecture* gpu = architecture(target.sm());
+            if (gpu == nullptr ? target.sm() > architectures().front().sm : gpu->tegra)
                 return target.label();
         }
         const BuildConstraint* unknown = find_first(wants_, [](const BuildConstraint& constraint) {

@@ -62,8 +62,8 @@ Selection for_most_machines(const Case& c, const BuildConstraint& moved, const I
     Setting wary = setting;
     for (Target& target : wary.targets)
         target.cuda = driver_of(target) ? target.cuda : "12.8";
-    if (c.target().sm == 0 && moved.installed.empty())
-        append(wary.targets, {{.sm = 75}, {.sm = 120}});
+    if (c.target().sm() == 0 && moved.installed.empty())
+        append(wary.targets, {{.arch = 75}, {.arch = 120}});
     // PyPI's torch has no CUDA on Windows, whereas a line for PyTorch's own index serves both systems.
     if (c.system.may_be_windows && (moved.family->name == "torch" || moved.family->twin))
         wary.platform = Platform::windows;
@@ -73,7 +73,7 @@ Selection for_most_machines(const Case& c, const BuildConstraint& moved, const I
 
 Fix package_fix(const Case& c, const Package& package, const Target& target) {
     const Family* family = family_of(package.name);
-    const bool knows_enough = target.sm != 0 || driver_of(target) || package.cpu_only;
+    const bool knows_enough = target.sm() != 0 || driver_of(target) || package.cpu_only;
     if (family == nullptr || !knows_enough || (!package.machine.empty() && package.machine != "x86-64"))
         return other_release_fix(target, "");
     Setting setting = setting_for(c, package, target);
@@ -161,7 +161,7 @@ Fix planned_for_log(const Case& c, const Requirement& requirement) {
 void advise_on_package(const Case& c, Finding& finding, const Package& package, const Target& target) {
     add_values(finding, {{"package", package.name}, {"package_version", package.version}});
     const Fix fix = package_fix(c, package, target);
-    const Architecture* gpu = architecture(target.sm);
+    const Architecture* gpu = architecture(target.sm());
     const Version built(package.built_cuda);
     // A package whose own CUDA could have served this GPU simply leaves it out, and another CUDA is no cure.
     if (fix.commands.empty() && has_id(finding, "cuda.no-kernel-image") && gpu != nullptr && built &&
@@ -172,8 +172,8 @@ void advise_on_package(const Case& c, Finding& finding, const Package& package, 
     if (package.bundles_cuda)
         finding.remarks.push_back({"remark.system-cuda-irrelevant"});
     // People look for their own architecture in a build's list, and distrust one that lacks it.
-    if (const Choice choice = choose_image(fix.effect.images, {.sm = target.sm});
-        choice.loads() && choice.image->sm != target.sm)
+    if (const Choice choice = choose_image(fix.effect.images, {.arch = target.sm()});
+        choice.loads() && choice.image->sm != target.sm())
         finding.remarks.push_back({"remark.older-code-serves", {{"image", choice.image->name()}}});
 }
 

@@ -149,7 +149,7 @@ Installer installer_of(const Facts& facts) {
 
 Setting with_any_driver(Setting setting) {
     for (Target& target : setting.targets)
-        target = {.name = target.name, .sm = target.sm};
+        target = {.name = target.name, .arch = target.sm()};
     return setting;
 }
 
@@ -158,9 +158,9 @@ Version driver_needed(const Selection& selection, const Setting& setting) {
     for (const Build* build : selection) {
         needed = std::max(needed, oldest_driver_for_runtime(build->cuda, setting.platform));
         for (const Target& target : setting.targets) {
-            if (choose_image(build->images, {.sm = target.sm}).compiles())
+            if (choose_image(build->images, {.arch = target.sm()}).compiles())
                 needed = std::max(needed, driver_of_cuda(build->cuda, setting.platform));
-            if (const Architecture* gpu = architecture(target.sm))
+            if (const Architecture* gpu = architecture(target.sm()))
                 needed = std::max(
                     needed, Version(std::to_string(driver_of_cuda(gpu->first_toolkit, setting.platform).first())));
         }

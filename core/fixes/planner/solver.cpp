@@ -17,9 +17,9 @@ bool is_cudnn(const Requirement& requirement) {
 }
 
 Misfit misfit_for(const Build& build, const Target& target, Platform platform) {
-    const Architecture* gpu = architecture(target.sm);
-    if (target.sm != 0 && (target.sm < build.oldest_sm || (gpu != nullptr && gpu->tegra) ||
-                           (!build.images.empty() && !choose_image(build.images, {.sm = target.sm}).loads())))
+    const Architecture* gpu = architecture(target.sm());
+    if (target.sm() != 0 && (target.sm() < build.oldest_sm || (gpu != nullptr && gpu->tegra) ||
+                             (!build.images.empty() && !choose_image(build.images, {.arch = target.sm()}).loads())))
         return Misfit::gpu;
     if (!build.cuda)
         return Misfit::none;
@@ -34,7 +34,8 @@ Misfit misfit_for(const Build& build, const Target& target, Platform platform) {
     const Version floor = oldest_driver_for_runtime(build.cuda, platform);
     const bool too_old =
         driver.count() >= 2 && !target.driver.empty() ? driver < floor : driver.first() < floor.first();
-    if ((driver && too_old) || (target.sm != 0 && !build.images.empty() && !choose_image(build.images, target).loads()))
+    if ((driver && too_old) ||
+        (target.sm() != 0 && !build.images.empty() && !choose_image(build.images, target).loads()))
         return Misfit::driver;
     return Misfit::none;
 }

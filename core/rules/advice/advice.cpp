@@ -14,18 +14,18 @@ Version driver_of(const Target& target) {
 
 Version newest_toolkit(const Target& target) {
     const Architecture any_gpu;
-    const Architecture* gpu = architecture(target.sm);
+    const Architecture* gpu = architecture(target.sm());
     const Version newest = newest_toolkit_for(gpu != nullptr ? *gpu : any_gpu, driver_of(target), target.platform);
     return newest || gpu == nullptr ? newest : newest_toolkit_for(*gpu, {}, target.platform);
 }
 
 Fix rebuild_fix(const Target& target) {
-    const std::string number = std::to_string(target.sm);
-    const Architecture* gpu = architecture(target.sm);
+    const std::string number = std::to_string(target.sm());
+    const Architecture* gpu = architecture(target.sm());
     Fix fix{.action = {"fix.rebuild"},
             .commands = {{Shell::any, "-gencode arch=compute_" + number + ",code=sm_" + number},
                          {Shell::any, "-DCMAKE_CUDA_ARCHITECTURES=" + number}}};
-    append(fix.commands, set_variable(target.platform, "TORCH_CUDA_ARCH_LIST", capability_text(target.sm)));
+    append(fix.commands, set_variable(target.platform, "TORCH_CUDA_ARCH_LIST", capability_text(target.sm())));
     if (gpu == nullptr)
         return fix;
     fix.action.values = {{"first", gpu->first_toolkit.text()}};
@@ -36,19 +36,19 @@ Fix rebuild_fix(const Target& target) {
 
 Fix other_release_fix(const Target& target, std::string_view library) {
     const Version newest = newest_toolkit(target);
-    const Architecture* gpu = architecture(target.sm);
+    const Architecture* gpu = architecture(target.sm());
     if (!newest || (gpu == nullptr && !driver_of(target)))
         return {{"fix.other-build"}};
     Fix fix{
         {"fix.other-release",
          {{"last", newest.text()}, {"first", gpu != nullptr && !gpu->last_toolkit ? gpu->first_toolkit.text() : ""}}}};
-    if (library_family(library) == LibraryFamily::cudnn && gpu != nullptr && target.sm < 75)
-        fix.action.key = target.sm >= 50 ? "fix.older-cudnn" : "fix.much-older-cudnn";
+    if (library_family(library) == LibraryFamily::cudnn && gpu != nullptr && target.sm() < 75)
+        fix.action.key = target.sm() >= 50 ? "fix.older-cudnn" : "fix.much-older-cudnn";
     return fix;
 }
 
 void advise_on_old_driver(Finding& finding, const Target& target, const Version& needed) {
-    const Architecture* gpu = architecture(target.sm);
+    const Architecture* gpu = architecture(target.sm());
     const int last_branch = gpu != nullptr ? gpu->last_driver_branch : 0;
     const Version installed = driver_of(target);
     // Support for a newer CUDA release comes only with the next branch.

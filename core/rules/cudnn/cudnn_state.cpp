@@ -10,8 +10,8 @@ namespace {
 /// cuDNN and cuBLAS report a full GPU, or a GPU or driver that they do not suit, as a failure of their own.
 void explain_failure(const Case& c, Finding& finding) {
     const Target& target = c.target();
-    const Architecture* gpu = architecture(target.sm);
-    const bool dropped_gpu = target.sm != 0 && target.sm < 75 && Version(c.program.cudnn) >= Version(9, 11);
+    const Architecture* gpu = architecture(target.sm());
+    const bool dropped_gpu = target.sm() != 0 && target.sm() < 75 && Version(c.program.cudnn) >= Version(9, 11);
     if (!target.cuda.empty() && Version(c.program.cudnn_cuda).first() > Version(target.cuda).first()) {
         set_kind(finding, "cuda.driver-too-old/cudnn");
         finding.fixes.push_back(other_release_fix(target, "libcudnn.so"));

@@ -17,7 +17,7 @@ bool lacked_memory(const Trial& trial) {
 void explain_library_failure(const Case& c, Finding& finding, const MathLibrary& tried) {
     const Version release(tried.library.version);
     const Target& target = c.target();
-    const Architecture* gpu = architecture(target.sm);
+    const Architecture* gpu = architecture(target.sm());
     const std::string file(paths::name(value_of(finding.values, "path")));
     if (release && !target.cuda.empty() && release.first() > Version(target.cuda).first()) {
         set_kind(finding, "cuda.driver-too-old");

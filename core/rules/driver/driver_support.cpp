@@ -49,7 +49,7 @@ void explain_absent_driver(const Case& c, Finding& finding) {
 }
 
 bool explain_unsupported_gpu(Finding& finding, const Target& target) {
-    const Architecture* gpu = architecture(target.sm);
+    const Architecture* gpu = architecture(target.sm());
     const Version driver(target.driver);
     if (gpu == nullptr || gpu->tegra || !driver)
         return false;

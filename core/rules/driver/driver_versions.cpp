@@ -141,7 +141,7 @@ std::optional<Finding> oldest_driver(const Facts& facts, const std::vector<Runti
     for (const GpuLibrary& library : facts.gpu_libraries)
         oldest = library.optional ? oldest : std::max(oldest, Version(library.oldest_driver));
     for (const Target& target : facts.targets) {
-        const Architecture* gpu = architecture(target.sm);
+        const Architecture* gpu = architecture(target.sm());
         if (gpu != nullptr && gpu->dropped_by(oldest))
             return std::nullopt;
         if (oldest && gpu != nullptr && !gpu->tegra && facts.targets.size() == 1)

@@ -41,7 +41,7 @@ Choice choose_image(const std::vector<Image>& images, const Target& target, JitS
     const auto best = [&](ImageKind kind) {
         const Image* found = nullptr;
         for (const Image& image : images) {
-            if (image.kind == kind && fits(image, target.sm) && (found == nullptr || image.sm > found->sm))
+            if (image.kind == kind && fits(image, target.sm()) && (found == nullptr || image.sm > found->sm))
                 found = &image;
         }
         return found;

@@ -261,7 +261,7 @@ void report_trials(Ruling& ruling, const Case& c) {
 std::vector<Target> refusing_targets(const Case& c) {
     std::vector<Target> targets = c.system.targets;
     std::erase_if(targets,
-                  [&c](const Target& target) { return choose_image(c.program.images, {.sm = target.sm}).loads(); });
+                  [&c](const Target& target) { return choose_image(c.program.images, {.arch = target.sm()}).loads(); });
     return targets.empty() ? c.system.targets : targets;
 }
 

@@ -23,12 +23,12 @@ FindingKind gap_between(const std::vector<Image>& images, int sm) {
 
 /// Nobody outside NVIDIA can rebuild its libraries.
 Fix new_code_fix(const RefusedCode& refused, const Target& target) {
-    return is_cuda_library(refused.library) || target.sm == 0 ? other_release_fix(target, refused.library)
-                                                              : rebuild_fix(target);
+    return is_cuda_library(refused.library) || target.sm() == 0 ? other_release_fix(target, refused.library)
+                                                                : rebuild_fix(target);
 }
 
 void explain_missing_image(const Case& c, Finding& finding, const RefusedCode& refused, const Target& target) {
-    set_kind(finding, gap_between(refused.images, target.sm));
+    set_kind(finding, gap_between(refused.images, target.sm()));
     const Version driver_cuda(target.cuda);
     if (driver_cuda && refused.toolkit.first() == driver_cuda.first() && refused.toolkit.first() >= 11 &&
         refused.toolkit.release() > driver_cuda) {
@@ -78,12 +78,12 @@ void explain_unseen_refusal(const Case& c, Finding& finding, const CodeRefusal& 
     add_values(finding, {{"toolkit", program.cuda.text()}});
     const Framework* framework = framework_of(program.package.name);
     // PTX from before the GPU's time loads, but the libraries of that CUDA have no kernels for it.
-    const Choice choice = choose_image(program.images, {.sm = target.sm});
+    const Choice choice = choose_image(program.images, {.arch = target.sm()});
     const bool framework_has_code = choice.loads() && choice.image->kind == ImageKind::cubin;
     const bool blames_framework = framework != nullptr && !framework_has_code && !program.has_extension;
     if (blames_framework && framework->bundles_cuda)
         add_values(finding, {{"library", framework->name}});
-    const Architecture* gpu = architecture(target.sm);
+    const Architecture* gpu = architecture(target.sm());
     if (gpu == nullptr) {
         finding.remarks.push_back({"remark.name-the-gpu"});
         if (blames_framework && framework->package == "torch")

@@ -66,7 +66,7 @@ private:
         int native = 0;
         const auto is_native = [this](std::size_t index) {
             return any_of(groups_[index].images, [this](const Image& image) {
-                return image.kind == ImageKind::cubin && fits(image, target_.sm);
+                return image.kind == ImageKind::cubin && fits(image, target_.sm());
             });
         };
         for (const std::size_t index : real) {
@@ -111,7 +111,7 @@ private:
         if (group.role == ModuleRole::linked && predicted.code == load_code::no_binary && judge_link_inputs())
             return;
         const GroupTrial* trial = find_first(library_.trials, [&](const GroupTrial& candidate) {
-            return target_.local && candidate.sm == target_.sm && candidate.group == static_cast<int>(index);
+            return target_.local && candidate.sm == target_.sm() && candidate.group == static_cast<int>(index);
         });
         int untried = group.count;
         for (const auto& [text, modules] : trial != nullptr ? trial->codes : std::map<std::string, int>()) {
@@ -172,12 +172,12 @@ private:
         if (choice_ == KernelChoice::hidden && !groups_.empty() &&
             all_of(groups_, [](const ModuleGroup& group) { return generations_in(group) <= 1; }))
             return Doubt::hidden;
-        const Architecture* gpu = architecture(target_.sm);
-        if (gap && gpu == nullptr && target_.sm > architectures().back().sm)
+        const Architecture* gpu = architecture(target_.sm());
+        if (gap && gpu == nullptr && target_.sm() > architectures().back().sm)
             return Doubt::new_gpu;
         const auto desktop_twin = [this](const Image& image) {
             return image.kind == ImageKind::cubin && image.reach == FeatureSet::portable &&
-                   image.sm / 10 == target_.sm / 10 && image.sm <= target_.sm;
+                   image.sm / 10 == target_.sm() / 10 && image.sm <= target_.sm();
         };
         const bool all_have_twins =
             all_of(judgement_.failing, [&](std::size_t index) { return any_of(groups_[index].images, desktop_twin); });
@@ -200,10 +200,10 @@ void judge_for_targets(GpuLibrary& library, const Facts& facts) {
     for (const Target& target : facts.targets) {
         const Judgement judgement = judge_library(library, target, jit);
         library.verdicts.push_back(
-            {capability_text(target.sm), target.label(), judgement.result, judgement.result, judgement.measured});
+            {capability_text(target.sm()), target.label(), judgement.result, judgement.result, judgement.measured});
         oldest = std::max(oldest, judgement.oldest_driver);
         for (GroupTrial& trial : library.trials) {
-            if (trial.sm == target.sm)
+            if (trial.sm == target.sm())
                 trial.predicted =
                     choose_image(library.code.groups.at(static_cast<std::size_t>(trial.group)).images, target, jit)
                         .code;
@@ -211,7 +211,7 @@ void judge_for_targets(GpuLibrary& library, const Facts& facts) {
     }
     for (const Architecture& column : architectures()) {
         if (column.in_grid)
-            library.generations[capability_text(column.sm)] = judge_library(library, {.sm = column.sm}, {}).result;
+            library.generations[capability_text(column.sm)] = judge_library(library, {.arch = column.sm}, {}).result;
     }
     library.oldest_driver = std::max(oldest, judge_library(library, {}, {}).oldest_driver).text();
 }
@@ -220,7 +220,7 @@ void predict_grids(Facts& facts) {
     const JitSetting jit = JitSetting::from(facts.machine.environment);
     for (Device& device : facts.devices) {
         for (Trial& cell : device.grid)
-            cell.expected = choose_image(cell.images, {.sm = device.sm, .cuda = facts.machine.cuda.cuda}, jit).code;
+            cell.expected = choose_image(cell.images, {.arch = device.sm, .cuda = facts.machine.cuda.cuda}, jit).code;
     }
 }
 
@@ -259,7 +259,7 @@ void give_verdicts(Facts& facts) {
         judge_for_targets(library, facts);
     std::vector<Verdict> blank;
     for (const Target& target : facts.targets)
-        blank.push_back({capability_text(target.sm), target.label()});
+        blank.push_back({capability_text(target.sm()), target.label()});
     for (Package& package : facts.packages)
         package.verdicts = blank;
 

@@ -18,7 +18,7 @@ CompatUse compat_use(const CompatFolder& compat, const Target& target) {
         return CompatUse::unused;
     if (host > own || (!compat.branches.empty() && !listed))
         return CompatUse::wrong_driver;
-    const Market market = market_of(target.name, target.sm);
+    const Market market = market_of(target.name, target.sm());
     if (market == Market::consumer)
         return CompatUse::wrong_gpu;
     return market == Market::data_centre || market == Market::embedded ? CompatUse::works : CompatUse::doubtful;

@@ -13,7 +13,7 @@ namespace {
 /// Only for an image that NVIDIA's own variables show to be built on one of theirs.
 std::optional<Fix> older_base(const ContainerImage& image, const Target& target) {
     const Values& variables = image.variables;
-    const Architecture* gpu = architecture(target.sm);
+    const Architecture* gpu = architecture(target.sm());
     std::optional<Fix> fix;
     for (const BaseImage& base :
          variables.contains("NV_CUDA_CUDART_VERSION") ? base_images() : std::vector<BaseImage>()) {
@@ -63,8 +63,8 @@ void advise_on_condition(const Case& c, std::size_t index, const std::string& ex
 void judge_condition(const Case& c, std::size_t index, const std::string& variable, const std::string& expression,
                      Ruling& ruling) {
     const Target& target = c.facts.targets[index];
-    const Strings brands = brands_of(target.name, target.sm);
-    const HostTraits host{host_cuda(c.facts.image, target), driver_of(target), {target.sm / 10, target.sm % 10}};
+    const Strings brands = brands_of(target.name, target.sm());
+    const HostTraits host{host_cuda(c.facts.image, target), driver_of(target), {target.sm() / 10, target.sm() % 10}};
     const auto holds_for = [&expression](HostTraits traits, const Strings& candidates) {
         return any_of(candidates, [&](const std::string& brand) {
             traits.brand = brand;
@@ -99,10 +99,10 @@ void judge_condition(const Case& c, std::size_t index, const std::string& variab
 }
 
 void judge_cpu(const ContainerImage& image, const Target& target, Ruling& ruling) {
-    const std::string cpu = target.cpu.empty() ? usual_cpu_of(target.name, target.sm) : target.cpu;
+    const std::string cpu = oci_name(target.cpu == Cpu::unknown ? usual_cpu_of(target.name, target.sm()) : target.cpu);
     if (image.cpu == cpu || image.cpu.empty() || (image.cpu == "386" && cpu == "amd64"))
         return;
-    const bool is_known = !target.cpu.empty() || cpu == "arm64";
+    const bool is_known = target.cpu != Cpu::unknown || cpu == "arm64";
     Finding finding =
         make_finding("loader.wrong-architecture/image", Severity::error,
                      is_known ? Confidence::derived : Confidence::suspected, {{"machine", image.cpu}, {"cpu", cpu}});

@@ -22,14 +22,14 @@ Finding excess(const KernelUse& kernel, std::int64_t limit, Confidence confidenc
 
 /// For a GPU that is not here, judged by the size that another compiler measured.
 void judge_for_absent(Findings& findings, const KernelBuild& build, const Target& target) {
-    const Architecture* gpu = architecture(target.sm);
+    const Architecture* gpu = architecture(target.sm());
     for (const KernelUse& kernel : build.kernels) {
         if (kernel.local_bytes <= static_shared_limit)
             continue;
-        const bool beyond_maximum = gpu != nullptr && kernel.local_bytes > gpu->shared_max_bytes && target.sm > 75;
+        const bool beyond_maximum = gpu != nullptr && kernel.local_bytes > gpu->shared_max_bytes && target.sm() > 75;
         Finding finding = excess(kernel, beyond_maximum ? gpu->shared_max_bytes : static_shared_limit,
                                  Confidence::derived, target_values(target));
-        if (target.sm > 75 && !beyond_maximum) {
+        if (target.sm() > 75 && !beyond_maximum) {
             set_kind(finding, "opencl.local-memory-exceeded/above-reported");
             finding.severity = Severity::warning;
             finding.confidence = Confidence::suspected;
@@ -59,7 +59,7 @@ Findings excesses(const std::vector<KernelBuild>& builds, const std::vector<Targ
                                  : find_first(builds, [](const KernelBuild& build) { return !build.kernels.empty(); });
     for (const Target& target : targets) {
         if (measure != nullptr &&
-            !(local && any_of(builds, [&target](const KernelBuild& build) { return build.sm == target.sm; })))
+            !(local && any_of(builds, [&target](const KernelBuild& build) { return build.sm == target.sm(); })))
             judge_for_absent(findings, *measure, target);
     }
     return findings;

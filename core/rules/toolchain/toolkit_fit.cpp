@@ -8,9 +8,9 @@ namespace triage {
 namespace {
 
 void explain_architecture(Finding& finding, const Version& toolkit, const Target& target) {
-    const Architecture* gpu = architecture(target.sm);
+    const Architecture* gpu = architecture(target.sm());
     const bool dropped =
-        gpu != nullptr && gpu->last_toolkit && (toolkit ? toolkit.release() > gpu->last_toolkit : target.sm < 75);
+        gpu != nullptr && gpu->last_toolkit && (toolkit ? toolkit.release() > gpu->last_toolkit : target.sm() < 75);
     if (dropped)
         set_kind(finding, "cuda.arch-unknown-to-compiler/dropped");
     add_values(finding, target_values(target));
@@ -21,7 +21,7 @@ void explain_architecture(Finding& finding, const Version& toolkit, const Target
 
 Finding refused(const Case& c, const Symptom& symptom, const CompilerRefusal& refusal) {
     const Target* same = find_first(
-        c.system.targets, [&refusal](const Target& target) { return refusal.sm == 0 || target.sm == refusal.sm; });
+        c.system.targets, [&refusal](const Target& target) { return refusal.sm == 0 || target.sm() == refusal.sm; });
     // A build may ask for architectures that no GPU here has.
     const Target target = same != nullptr ? *same : Target{"", refusal.sm, c.target().driver, c.target().cuda};
     Finding finding = finding_from(c, symptom, "cuda.arch-unknown-to-compiler");
@@ -38,8 +38,8 @@ void judge_toolkits(const Case& c, Ruling& ruling) {
     for (const Toolkit& toolkit : c.facts.machine.toolkits) {
         const Version version(toolkit.version);
         for (const Target& target : c.facts.targets) {
-            const Architecture* gpu = architecture(target.sm);
-            if (!version || gpu == nullptr || gpu->built_by(version) || has(toolkit.nvrtc_targets, target.sm))
+            const Architecture* gpu = architecture(target.sm());
+            if (!version || gpu == nullptr || gpu->built_by(version) || has(toolkit.nvrtc_targets, target.sm()))
                 continue;
             // A toolkit that is neither on PATH nor CUDA_HOME may be kept for another machine or an old project.
             const bool in_use = toolkit.active || toolkit.path == paths::normalise(paths::with_slashes(value_of(

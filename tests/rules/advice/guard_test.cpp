@@ -32,7 +32,7 @@ std::string advice_for(const std::string& log) {
 
 /// Why a fix is wrong for a target, judged apart from the guard by what the fix says; empty if it is right.
 std::string wrong_with(const Fix& fix, const Target& target) {
-    const Architecture& gpu = *architecture(target.sm);
+    const Architecture& gpu = *architecture(target.sm());
     const Version driver(target.driver);
     if (const Version advised(value_of(fix.action.values, "needed_driver")); fix.action.key == "fix.update-driver")
         return (advised && advised <= driver) || gpu.dropped_by(advised) ? "a useless driver" : "";
@@ -42,7 +42,7 @@ std::string wrong_with(const Fix& fix, const Target& target) {
     if (cuda && gpu.last_toolkit && cuda.first() > gpu.last_toolkit.first())
         return "a CUDA that has dropped the GPU";
     return fix.action.key == "fix.install-builds" && !fix.effect.images.empty() &&
-                   !choose_image(fix.effect.images, {.sm = target.sm}).loads()
+                   !choose_image(fix.effect.images, {.arch = target.sm()}).loads()
                ? "a wheel without code for the GPU"
                : "";
 }

@@ -27,7 +27,7 @@ private slots:
             Strings predicted{cells[0]};
             for (const JitSetting jit : {JitSetting{}, JitSetting{.forced = true}, JitSetting{.disabled = true}})
                 predicted.push_back(std::to_string(
-                    choose_image(binary->gpu_code.groups.at(0).images, {.sm = 90, .cuda = "13.0"}, jit).code));
+                    choose_image(binary->gpu_code.groups.at(0).images, {.arch = 90, .cuda = "13.0"}, jit).code));
             COMPARE_TEXT(join(predicted, " "), join(cells, " "));
         }
     }
@@ -45,7 +45,7 @@ private slots:
         const ModuleGroup general{.images = {{.sm = 80}, {.sm = 90}}, .count = 200};
         const ModuleGroup special{.images = {{.sm = 90, .reach = FeatureSet::exact}}, .count = 300};
         const auto judged = [](const std::string& package, std::vector<GpuLibrary> libraries) {
-            Facts facts{.targets = {{.sm = 89}}, .gpu_libraries = std::move(libraries), .packages = {{package}}};
+            Facts facts{.targets = {{.arch = 89}}, .gpu_libraries = std::move(libraries), .packages = {{package}}};
             for (GpuLibrary& library : facts.gpu_libraries)
                 library.package = package;
             return raised(diagnose(ReportKind::check, facts));
