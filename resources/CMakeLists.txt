@@ -1,10 +1,27 @@
-file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} tables/* logs/* text/* report/* kernels/*)
+file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} tables/* report/* kernels/*)
 set(listing "")
 set(inputs "")
 foreach(name IN LISTS names)
     string(APPEND listing "${name}|${CMAKE_CURRENT_SOURCE_DIR}/${name}\n")
     list(APPEND inputs ${name})
 endforeach()
+
+if(CMAKE_CROSSCOMPILING)
+    include(ExternalProject)
+    ExternalProject_Add(compile-records SOURCE_DIR ${CMAKE_CURRENT_SOURCE_DIR}/compiler BINARY_DIR compiler INSTALL_COMMAND ""
+        BUILD_ALWAYS ON CMAKE_ARGS -DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER}
+        BUILD_BYPRODUCTS ${CMAKE_CURRENT_BINARY_DIR}/compiler/compile-records)
+    set(compiler ${CMAKE_CURRENT_BINARY_DIR}/compiler/compile-records)
+else()
+    add_subdirectory(compiler)
+    set(compiler compile-records)
+endif()
+file(GLOB records CONFIGURE_DEPENDS applications/*.toml faults/*.toml logs/*.toml packages/*.toml text/*.toml)
+set(pack ${CMAKE_CURRENT_BINARY_DIR}/records.pack)
+add_custom_command(OUTPUT ${pack} DEPENDS ${compiler} ${records} COMMAND ${compiler} ${pack} ${records} VERBATIM
+    COMMENT "Validating and packing the records")
+string(APPEND listing "records|${pack}\n")
+list(APPEND inputs ${pack})
 
 # One fatbin for each cell of the trial grid. They are not compressed, as drivers before R550 cannot read zstd.
 if(NVCC)

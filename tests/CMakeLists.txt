@@ -27,13 +27,11 @@ target_link_libraries(program PRIVATE new_runtime warnings)
 set_target_properties(program PROPERTIES SKIP_BUILD_RPATH ON RUNTIME_OUTPUT_DIRECTORY ${fixtures}/app)
 add_dependencies(fixtures program)
 
-add_library(harness STATIC support/harness.cpp support/image_builder.cpp support/kind_cases.cpp support/log_cases.cpp support/log_wordings.cpp support/made_up_facts.cpp
+add_library(harness STATIC support/harness.cpp support/image_builder.cpp support/kind_cases.cpp support/log_cases.cpp support/made_up_facts.cpp
     support/python_environment.cpp support/readers.cpp)
-find_path(INCLUDE_TOML toml++/toml.h REQUIRED)
-target_include_directories(harness SYSTEM PRIVATE ${INCLUDE_TOML})
 target_link_libraries(harness PUBLIC core Qt6::Test)
 target_compile_definitions(harness PRIVATE TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}" FIXTURES_FOLDER="${fixtures}"
-    PUBLIC TOOLKIT_FOLDER="${TOOLKIT}")
+    PUBLIC TOOLKIT_FOLDER="${TOOLKIT}" RECORD_COMPILER="$<$<NOT:$<BOOL:${CMAKE_CROSSCOMPILING}>>:$<TARGET_FILE:compile-records>>")
 target_compile_options(harness PRIVATE ${unoptimised})
 compile_by_folder(harness)
 add_dependencies(harness fixtures gputriage)

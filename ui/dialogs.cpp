@@ -18,6 +18,7 @@
 #include "core/base/assignment.h"
 #include "core/base/containers.h"
 #include "core/engine/session.h"
+#include "core/knowledge/knowledge.h"
 #include "core/present/finding_page.h"
 #include "ui/appearance.h"
 #include "ui/document_view.h"
@@ -201,8 +202,10 @@ void ask_for_packages(QWidget* parent, const std::function<void(Request)>& accep
         new Form(parent, "window.what-to-install", "window.what-to-install-help", {.kind = ReportKind::advise});
     auto* packages = named(new QComboBox, "window.packages");
     packages->setEditable(true);
-    packages->addItems(
-        {"torch torchvision", "jax", "tensorflow", "onnxruntime", "paddle", "cupy", "tensorrt", "ctranslate2", "vllm"});
+    for (const PackageRecord& package : records().packages) {
+        if (has(package.traits, PackageTrait::offered))
+            packages->addItem(qt(package.name));
+    }
     auto* python = named(new QLineEdit(qt(active_python_version())), "window.python");
     auto* system = named(new QComboBox, "window.system");
     system->addItems({"Linux", "Windows"});

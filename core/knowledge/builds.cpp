@@ -6,6 +6,7 @@
 #include "core/base/containers.h"
 #include "core/base/embedded.h"
 #include "core/knowledge/cuda_releases.h"
+#include "core/knowledge/knowledge.h"
 
 namespace triage {
 namespace {
@@ -57,9 +58,13 @@ Build read_build(const Family& family, std::string_view line) {
 const std::vector<Family>& families() {
     static const auto table = [] {
         std::vector<Family> rows;
-        for (const Strings& row : embedded_table("families", 4))
-            rows.push_back({row[0], row[1], words(row[2]), words(before(after(row[3], "cpu="), " "), ","),
-                            contains(row[3], "compiles"), contains(row[3], "needs-path"), contains(row[3], "twin")});
+        for (const PackageRecord& package : records().packages) {
+            if (has(package.traits, PackageTrait::planned))
+                rows.push_back({package.name, package.title, package.other_names, package.cpu_names,
+                                has(package.traits, PackageTrait::compiles),
+                                has(package.traits, PackageTrait::needs_path),
+                                has(package.traits, PackageTrait::twin)});
+        }
         return rows;
     }();
     return table;

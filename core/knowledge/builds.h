@@ -9,7 +9,7 @@
 
 namespace triage {
 
-/// A project whose packages may go by several names, as cupy-cuda12x and cupy-cuda13x do. See tables/families.tsv.
+/// A project whose packages may go by several names, as cupy-cuda12x and cupy-cuda13x do. See resources/packages.
 struct Family {
     std::string name;
     std::string title;

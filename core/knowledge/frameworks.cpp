@@ -1,17 +1,24 @@
 #include "core/knowledge/frameworks.h"
 
 #include "core/base/containers.h"
-#include "core/base/embedded.h"
+#include "core/knowledge/knowledge.h"
 
 namespace triage {
 
 const std::vector<Framework>& frameworks() {
     static const auto table = [] {
         std::vector<Framework> rows;
-        for (const Strings& row : embedded_table("frameworks", 6))
-            rows.push_back({row[0], row[1], words(row[2]), words(row[3]), words(row[4]),
-                            contains(row[5], "meant-for-gpu"), contains(row[5], "bundles-cuda"),
-                            contains(row[5], "preloads-last")});
+        std::vector<PackageRecord> packages = records().packages;
+        std::erase_if(packages, [](const PackageRecord& each) { return each.gpu_build.installed_as.empty(); });
+        std::ranges::stable_sort(packages, {}, [](const PackageRecord& each) { return each.gpu_build.rank; });
+        rows.reserve(packages.size());
+        for (const PackageRecord& package : packages) {
+            const GpuBuildRecord& build = package.gpu_build;
+            rows.push_back({build.installed_as, package.title, build.signs, build.names, build.stated_in,
+                            has(package.traits, PackageTrait::meant_for_gpu),
+                            has(package.traits, PackageTrait::bundles_cuda),
+                            has(package.traits, PackageTrait::preloads_last)});
+        }
         return rows;
     }();
     return table;

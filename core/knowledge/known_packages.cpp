@@ -5,6 +5,7 @@
 #include "core/base/containers.h"
 #include "core/base/embedded.h"
 #include "core/knowledge/builds.h"
+#include "core/knowledge/knowledge.h"
 
 namespace triage {
 namespace {
@@ -13,9 +14,9 @@ using PackageNames = std::set<std::string, std::less<>>;
 
 PackageNames module_packages(bool of_projects) {
     PackageNames names;
-    for (const Strings& row : embedded_table("python_modules", 4)) {
-        if ((row[2] == "project") == of_projects)
-            names.insert({parse_requirement(row[1]).name, std::string(before(row[3], " "))});
+    for (const PackageRecord& package : records().packages) {
+        if ((package.source.route == "project") == of_projects)
+            names.insert({parse_requirement(package.source.package).name, package.source_on_windows.package});
     }
     names.erase("");
     return names;
@@ -23,11 +24,10 @@ PackageNames module_packages(bool of_projects) {
 
 PackageNames listed_packages() {
     PackageNames names = module_packages(false);
-    for (const char* table : {"packages", "add_ons"}) {
-        for (const Strings& row : embedded_table(table, 1)) {
-            for (const std::string& name : words(row[0]))
-                names.insert(name);
-        }
+    names.insert(records().installable.begin(), records().installable.end());
+    for (const Strings& row : embedded_table("add_ons", 1)) {
+        for (const std::string& name : words(row[0]))
+            names.insert(name);
     }
     for (const Strings& row : embedded_table("libraries", 4)) {
         if (row[3].starts_with("nvidia-"))

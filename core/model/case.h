@@ -40,7 +40,8 @@ struct Program {
     Package package;                ///< Its framework; the name is empty if none shows.
     PythonEnvironment environment;  ///< Its program is empty unless a traceback shows it.
     std::vector<Image> images;      ///< The GPU code of that framework.
-    std::string application;        ///< One that has settings of its own for common faults, such as "comfyui".
+    std::string application;        ///< One that has settings of its own for common faults, by the name of its record.
+    std::string application_version;
     bool python = false;
     bool has_extension = false;  ///< A compiled add-on, which has GPU code of its own.
     bool opencl = false;

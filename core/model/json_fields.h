@@ -103,7 +103,7 @@ TRIAGE_FIELDS(KernelBuild, device, sm, limit_bytes, defines, code, log, kernels)
 TRIAGE_FIELDS(KernelSource, path, builds)
 
 TRIAGE_FIELDS(LogLine, number, text)
-TRIAGE_FIELDS(LogFact, name, values, line, order, count, column, tone)
+TRIAGE_FIELDS(LogFact, name, values, line, order, count, column, tone, weight, symptom, suspects)
 TRIAGE_FIELDS(Log, line_count, encoding, success, success_line, errors, facts, failures, excerpt, local_paths)
 
 TRIAGE_FIELDS(FailedSearch, library, program, harmless)

@@ -28,7 +28,7 @@ struct LogLine {
     std::string text;
 };
 
-/// Something that a log states: an error by the name of its signature, or a version, GPU or path.
+/// Something that a log states: an error by its kind, or a version, GPU or path.
 struct LogFact {
     std::string name;
     Values values;
@@ -37,6 +37,9 @@ struct LogFact {
     int count = 1;
     int column = 0;  ///< At or before where it starts in its line.
     Tone tone = Tone::plain;
+    Weight weight = Weight::symptom;
+    std::string symptom;   ///< Of an error that a rule reasons about.
+    std::string suspects;  ///< Of a failure: the kind that mostly lies behind such words.
 };
 
 struct Log {

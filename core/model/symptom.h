@@ -93,6 +93,7 @@ TRIAGE_ENUM(FailureForm, general, exception, gpu)
 /// Words that only say that something failed.
 struct UnknownFailure {
     FailureForm form = FailureForm::general;
+    std::optional<FindingKind> suspects;
 };
 
 /// A failure that was seen or predicted, never its cause. Rules treat it alike wherever it was met.

@@ -1,61 +1,16 @@
 #include "core/present/catalogue.h"
 
-#include <mutex>
-#include <set>
-
 #include "core/base/containers.h"
 #include "core/base/demangle.h"
-#include "core/base/embedded.h"
 #include "core/base/paths.h"
-#include "core/model/variants.h"
+#include "core/knowledge/knowledge.h"
 
 namespace triage {
 namespace {
 
-using Sections = std::multimap<std::string_view, std::string_view>;
-
-/// The text under each "[name]".
-const Sections& sections() {
-    static const auto all = [] {
-        Sections found;
-        for (const EmbeddedFile& file : embedded_files()) {
-            for (std::string_view rest = file.name.starts_with("text/") ? after(file.bytes, "[") : ""; !rest.empty();) {
-                std::size_t end = rest.find('[');
-                while (end != std::string_view::npos && rest[end - 1] != '\n')
-                    end = rest.find('[', end + 1);
-                found.emplace(before(rest, "]"), after(rest.substr(0, end), "\n"));
-                rest.remove_prefix(std::min(end, rest.size() - 1) + 1);
-            }
-        }
-        return found;
-    }();
-    return all;
-}
-
-void read_section(std::string_view name, std::string_view text, Catalogue& entries) {
-    for (; !text.empty(); text = after(text, "\n")) {
-        const std::string_view line = trim(before(text, "\n"));
-        if (const std::string_view both = after(line, " | "); !both.empty() && !line.starts_with('#'))
-            entries[std::string(name).append(".").append(before(line, " | "))].push_back(
-                {before(both, " | "), after(both, " | ")});
-    }
-}
-
-/// A run says a few dozen of the thousands of sentences, so a section is read when it is first asked for.
-const std::vector<Wording>* wordings_of(std::string_view key) {
-    static Catalogue entries;
-    static std::set<std::string_view> read;
-    static std::mutex mutex;
-    const std::lock_guard lock(mutex);
-    for (std::size_t dot = key.find('.'); dot != std::string_view::npos; dot = key.find('.', dot + 1)) {
-        auto [section, end] = sections().equal_range(key.substr(0, dot));
-        if (section == end || !read.insert(section->first).second)
-            continue;
-        for (; section != end; ++section)
-            read_section(section->first, section->second, entries);
-    }
-    const auto found = entries.find(key);
-    return found != entries.end() ? &found->second : nullptr;
+const Sentences* sentences_of(std::string_view key) {
+    const auto found = records().sentences.find(key);
+    return found != records().sentences.end() ? &found->second : nullptr;
 }
 
 std::string parameter_text(Language language, std::string_view parameter, const Values& values) {
@@ -130,26 +85,13 @@ std::string language_tag(Language language) {
     return language == Language::chinese ? "zh-CN" : "en";
 }
 
-const Catalogue& catalogue() {
-    static const auto entries = [] {
-        Catalogue all;
-        for (const auto& [name, text] : sections())
-            read_section(name, text, all);
-        return all;
-    }();
-    return entries;
-}
-
 std::string say(Language language, std::string_view key, const Values& values) {
-    const std::vector<Wording>* wordings = nullptr;
-    for (const std::string& suffix : variant_suffixes(values))
-        wordings = wordings != nullptr ? wordings : wordings_of(std::string(key) + suffix);
-    if (wordings != nullptr) {
-        for (const Wording& wording : *wordings) {
-            if (auto text =
-                    fill_in(language, language == Language::chinese ? wording.chinese : wording.english, values))
-                return std::move(*text);
-        }
+    const Sentences none;
+    const Sentences* sentences = sentences_of(key);
+    for (const Sentence& sentence : sentences != nullptr ? *sentences : none) {
+        const std::string_view wording = language == Language::chinese ? sentence.chinese : sentence.english;
+        if (auto text = holds(sentence.when, values) ? fill_in(language, wording, values) : std::nullopt)
+            return std::move(*text);
     }
     const std::string_view reason_and_part = after(key, "/");
     // A second fix answers a second cause, which a reason has ruled out.
@@ -161,7 +103,7 @@ std::string say(Language language, std::string_view key, const Values& values) {
 }
 
 std::string say_or_name(Language language, std::string_view key, const Values& values) {
-    return wordings_of(key) != nullptr ? say(language, key, values) : std::string(after(key, "."));
+    return sentences_of(key) != nullptr ? say(language, key, values) : std::string(after(key, "."));
 }
 
 void localise(Report& report, Language language) {

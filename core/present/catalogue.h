@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,20 +15,8 @@ enum class Language { english, chinese };
 std::optional<Language> language_named(std::string_view name);
 std::string language_tag(Language language);
 
-/// One way of saying something. A key has several when some of its parameters may be unknown.
-struct Wording {
-    std::string_view english;
-    std::string_view chinese;
-};
-
-using Catalogue = std::map<std::string, std::vector<Wording>, std::less<>>;
-
-/// All of resources/text, by key.
-const Catalogue& catalogue();
-
-/// The first wording whose parameters all have values. "id/reason.part" falls back to "id.part". Empty if there is
-/// none.
-/// "key@windows" comes before "key" where the value `system` says so.
+/// The first sentence of a key whose condition holds and whose parameters all have values. "id/reason.part" falls back
+/// to "id.part". Empty if there is none.
 /// `{name@table}` stands for the sentence "table.<value of name>".
 std::string say(Language language, std::string_view key, const Values& values = {});
 

@@ -1,8 +1,7 @@
 #include "core/present/finding_page.h"
 
 #include "core/base/containers.h"
-#include "core/base/embedded.h"
-#include "core/model/kinds.h"
+#include "core/knowledge/knowledge.h"
 #include "core/present/composer.h"
 
 namespace triage {
@@ -10,10 +9,14 @@ namespace {
 
 /// The wording that needs the fewest values, with a gap for each.
 std::string in_general(Language language, const std::string& key) {
-    const auto found = catalogue().find(key);
-    if (found == catalogue().end())
+    const Sentences sentences = value_of(records().sentences, key);
+    if (sentences.empty())
         return {};
-    std::string_view rest = language == Language::chinese ? found->second.back().chinese : found->second.back().english;
+    // What holds only for one application or installer would mislead everybody else.
+    const Condition& when = sentences.back().when;
+    if (!when.application.empty() || !when.route.empty() || !when.package.empty() || !when.setting.empty())
+        return {};
+    std::string_view rest = language == Language::chinese ? sentences.back().chinese : sentences.back().english;
     std::string text;
     for (; contains(rest, "{"); rest = after(rest, "}"))
         text += std::string(before(rest, "{")) + "‹" +
@@ -23,7 +26,7 @@ std::string in_general(Language language, const std::string& key) {
 
 std::string fix_of(const Composer& c, const std::string& kind) {
     // Where the fix is worked out for each machine, the manual has a general one.
-    const std::string remedy = in_general(c.language, "remedy." + replace_all(replace_all(kind, ".", "-"), "/", "-"));
+    const std::string remedy = in_general(c.language, kind + ".usual-fix");
     return remedy.empty() ? in_general(c.language, kind + ".fix") : remedy;
 }
 
@@ -53,23 +56,39 @@ void add_kind(const Composer& c, const std::string& kind, Composer::Blocks& card
 
 Strings finding_ids() {
     Strings ids;
-    for (const std::string_view kind : finding_kinds)
-        add_unique(ids, std::string(before(kind, "/")));
+    for (const FaultRecord& fault : records().faults)
+        add_unique(ids, std::string(before(fault.kind, "/")));
     return ids;
+}
+
+Strings usual_messages(const std::string& id) {
+    constexpr std::size_t most = 8;
+    constexpr std::size_t longest = 200;
+    const FaultRecord* fault = fault_record(id);
+    Strings messages = fault != nullptr ? fault->searched : Strings();
+    // The message of the general kind is the one that most people have.
+    for (const bool general : {true, false}) {
+        for (const LogPattern& pattern : records().patterns) {
+            const std::string_view example = pattern.wordings.front().example;
+            if (pattern.role == PatternRole::signature && before(pattern.name, "/") == id &&
+                (pattern.name == id) == general && pattern.weight != Weight::harmless && example.size() <= longest &&
+                example.find_first_of("\n\t") == std::string_view::npos && messages.size() < most)
+                add_unique(messages, trim(example));
+        }
+    }
+    return messages;
 }
 
 Document finding_page(const std::string& id, Language language) {
     const Report none;
     const Composer c{none, language};
     Chapter messages{"messages", c.words("page.messages")};
-    for (const Strings& row : embedded_table("finding_messages", 2)) {
-        if (row[0] == id)
-            messages.blocks.push_back(c.paragraph({c.code(row[1])}));
-    }
+    for (const std::string& message : usual_messages(id))
+        messages.blocks.push_back(c.paragraph({c.code(message)}));
     Chapter kinds{"findings", c.words("page.causes")};
-    for (const std::string_view kind : finding_kinds) {
-        if (before(kind, "/") == id)
-            add_kind(c, std::string(kind), kinds.blocks);
+    for (const FaultRecord& fault : records().faults) {
+        if (before(fault.kind, "/") == id)
+            add_kind(c, fault.kind, kinds.blocks);
     }
     if (kinds.blocks.empty())
         throw Failure("error.no-such-finding", {{"name", id}});

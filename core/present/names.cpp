@@ -4,6 +4,7 @@
 
 #include "core/base/containers.h"
 #include "core/base/text.h"
+#include "core/knowledge/packages.h"
 #include "core/present/matches.h"
 #include "core/present/secrets.h"
 #include "core/present/vocabulary.h"
@@ -15,11 +16,11 @@ namespace {
 bool is_common_name(const std::string& name) {
     static const Strings common = words(
         "root user users admin ubuntu debian nvidia cuda gpu gpus cpu localhost test tests app apps lib lib64 bin usr "
-        "opt tmp temp home linux mnt srv python public default driver runner build work workspace dev host torch local "
+        "opt tmp temp home linux mnt srv python public default driver runner build work workspace dev host local "
         "share shared data datasets models cache scratch project projects software env envs venv conda src code logs "
         "output main install tools programdata not none unknown node rank error task docker secret hidden email");
     return name.size() < 3 || has(common, lower(name)) || name.starts_with('.') ||
-           name.find_first_not_of("0123456789.-") == std::string::npos;
+           lower(name) == extension_host().name || name.find_first_not_of("0123456789.-") == std::string::npos;
 }
 
 /// A `home` holds a user's name whatever it is. A `sure` place does unless the name is common. A `guess` often holds a

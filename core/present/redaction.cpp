@@ -21,8 +21,8 @@ using FieldNames = std::initializer_list<std::string_view>;
 
 /// These hold our own words, which scripts and the catalogue must still find.
 bool is_our_own(std::string_view field) {
-    return has(FieldNames{"id", "key", "reason", "rule", "format", "weight", "change", "blamed", "finding", "digest",
-                          "layer_digest"},
+    return has(FieldNames{"id", "key", "reason", "rule", "format", "suspects", "symptom", "change", "blamed", "finding",
+                          "digest", "layer_digest"},
                field);
 }
 

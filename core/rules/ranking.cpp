@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/containers.h"
+#include "core/knowledge/knowledge.h"
 #include "core/knowledge/libraries.h"
 #include "core/rules/python/package_faults.h"
 
@@ -69,32 +70,14 @@ Claims without_repeats(Claims claims) {
 
 /// Which faults bring which others in their train, by id.
 bool brings_about(const Finding& cause, const Finding& effect) {
-    static const std::vector<std::pair<Strings, Strings>> table{
-        {{"cuda.no-driver", "cuda.no-device", "cuda.driver-*", "cuda.init-failed"},
-         {"cuda.*", "cudnn.*", "opencl.*", "python.cpu-only-build"}},
-        {{"cuda.no-kernel-image", "cuda.ptx-too-new", "cuda.arch-unknown-to-compiler"},
-         {"cuda.no-kernel-image", "cuda.ptx-too-new", "cuda.arch-unknown-to-compiler", "cuda.program-error", "cudnn.*",
-          "opencl.*"}},
-        {{"cuda.out-of-memory", "cuda.program-error", "cuda.shared-memory-exceeded"},
-         {"cuda.out-of-memory", "cuda.program-error", "cudnn.failed", "cudnn.not-supported"}},
-        {{"cudnn.version-mismatch"}, {"cudnn.*", "loader.symbol-missing"}},
-        {{"opencl.*"}, {"opencl.*"}},
-        {{"rocm.error"}, {"cuda.*", "cudnn.*"}},
-        {{"loader.wrong-architecture"}, {"toolchain.toolkit-missing"}},
-        {{"memory.paging-file"}, {"loader.*", "cuda.out-of-memory"}},
-        {{"python.cpu-only-build"}, {"cuda.no-device", "cuda.feature-missing", "python.requirement-broken"}},
-        {{"toolchain.*", "python.toolkit-mismatch", "cuda.arch-unknown-to-compiler", "loader.symbol-missing"},
-         {"python.requirement-broken"}},
-        {{"python.toolkit-mismatch"}, {"loader.symbol-missing"}}};
     const std::string library = value_of(cause.values, "library");
     // Frameworks that miss one of their GPU libraries say that there is no GPU.
     if (cause.id.starts_with("loader.") &&
         (library.empty() || is_cuda_library(library) || is_driver_library(library)) &&
         (is_kind(effect, "cuda.no-device") || has_id(effect, "python.cpu-only-build")))
         return true;
-    return any_of(table, [&](const auto& row) {
-        return glob_match_any(row.first, cause.id) && glob_match_any(row.second, effect.id);
-    });
+    const FaultRecord* fault = fault_record(cause.id);
+    return fault != nullptr && is_in(fault->explains, kind_of(effect));
 }
 
 /// It says that a fault of its kind happened, but not to what.

@@ -1,10 +1,11 @@
 #include "core/rules/stack.h"
 
 #include "core/base/containers.h"
-#include "core/base/embedded.h"
 #include "core/knowledge/cuda_releases.h"
 #include "core/knowledge/frameworks.h"
+#include "core/knowledge/knowledge.h"
 #include "core/knowledge/libraries.h"
+#include "core/knowledge/packages.h"
 #include "core/rules/findings.h"
 
 namespace triage {
@@ -19,12 +20,13 @@ LayerKind layer_of_library(const std::string& library) {
 }
 
 std::vector<LayerKind> layers_of(const Finding& finding) {
-    static const auto table = embedded_table("stack", 2);
-    const Strings* row = find_first(
-        table, [kind = kind_of(finding)](const Strings& each) { return glob_match_any(words(each[0]), kind); });
+    const FaultRecord* fault = fault_record(kind_of(finding));
     std::vector<LayerKind> layers;
-    for (const std::string& name : words(row != nullptr ? row->at(1) : "program"))
-        add_unique(layers, enum_named<LayerKind>(name).value_or(layer_of_library(value_of(finding.values, "library"))));
+    for (const std::string& name : fault != nullptr && !fault->layers.empty() ? fault->layers : Strings{"program"}) {
+        if (name != "none")
+            add_unique(layers,
+                       enum_named<LayerKind>(name).value_or(layer_of_library(value_of(finding.values, "library"))));
+    }
     return layers;
 }
 
@@ -143,7 +145,7 @@ private:
 
     /// The one that the answer is about, or else the framework.
     Package package() const {
-        for (const std::string& name : {value_of(lead_, "package"), std::string("torch")}) {
+        for (const std::string& name : {value_of(lead_, "package"), extension_host().name}) {
             if (const Package* named =
                     find_first(facts_.packages, [&name](const Package& each) { return each.name == name; }))
                 return *named;

@@ -1,20 +1,18 @@
 #include <re2/re2.h>
 
-#include <set>
-
 #include "core/collect/log/log_symptoms.h"
 #include "core/collect/log/log_topics.h"
 #include "core/formats/log/log_reader.h"
 #include "core/formats/log/log_text.h"
 #include "core/formats/log/word_filter.h"
 #include "core/knowledge/frameworks.h"
+#include "core/knowledge/knowledge.h"
 #include "tests/support/harness.h"
-#include "tests/support/log_wordings.h"
 
 namespace triage::test {
 namespace {
 
-Log read(const std::string& text) {
+Log read(std::string_view text) {
     LogReader reader("example", "UTF-8");
     reader.feed(text);
     return reader.finish();
@@ -26,13 +24,13 @@ bool matches_by_itself(const LogWording& wording) {
     std::vector<LogLine> lines;
     for (const std::string& line : split(wording.example, "\n"))
         lines.push_back({1, line});
-    return RE2::PartialMatch(std::string(trim(FlatText(lines).text())), RE2(wording.match, options));
+    return RE2::PartialMatch(std::string(trim(FlatText(lines).text())), RE2(std::string(wording.match), options));
 }
 
 /// Whether the whole reader gives the example to this pattern, and not to one of an earlier rank.
 bool is_read_as(const LogPattern& pattern, const LogWording& wording) {
     if (pattern.role == PatternRole::success)
-        return name_of(read((pattern.name == "none" ? "Done\n" : "") + wording.example).success) ==
+        return name_of(read((pattern.name == "none" ? "Done\n" : "") + std::string(wording.example)).success) ==
                (pattern.name == "none" ? "finished" : pattern.name);
     const Log log = read(wording.example);
     if (pattern.role == PatternRole::tone)
@@ -43,12 +41,11 @@ bool is_read_as(const LogPattern& pattern, const LogWording& wording) {
         return !any_of(log.facts, [](const LogFact& fact) { return fact.values.contains("value"); });
     const std::map<PatternRole, std::vector<LogFact>> found{
         {PatternRole::signature, log.errors}, {PatternRole::fact, log.facts}, {PatternRole::failure, log.failures}};
-    return (pattern.needs.empty() || LogTopics(log).named(pattern.needs) != nullptr) &&
-           any_of(found.at(pattern.role), [&](const LogFact& fact) {
-               return fact.name == pattern.name && all_of(wording.values, [&fact](const auto& value) {
-                          return value_of(fact.values, value.first) == value.second;
-                      });
-           });
+    return any_of(found.at(pattern.role), [&](const LogFact& fact) {
+        return fact.name == pattern.name && all_of(wording.values, [&fact](const auto& value) {
+                   return value_of(fact.values, value.first) == value.second;
+               });
+    });
 }
 
 }  // namespace
@@ -59,21 +56,14 @@ class LogPatternsTest : public QObject {
 private slots:
     void every_wording_has_a_source_and_reads_its_example() {
         std::string mistakes;
-        for (const WordedPattern& pattern : log_patterns_with_wordings()) {
+        for (const LogPattern& pattern : records().patterns) {
             QVERIFY2(!pattern.wordings.empty(), pattern.name.c_str());
             for (const LogWording& wording : pattern.wordings) {
                 if (wording.source.empty() || !matches_by_itself(wording) || !is_read_as(pattern, wording))
-                    mistakes += pattern.name + ": " + wording.example + "\n";
+                    mistakes += pattern.name + ": " + std::string(wording.example) + "\n";
             }
         }
         QVERIFY2(mistakes.empty(), mistakes.c_str());
-    }
-
-    void the_program_reads_the_tables_as_a_toml_parser_does() {
-        const std::vector<WordedPattern> parsed = log_patterns_with_wordings();
-        QCOMPARE(log_patterns().size(), parsed.size());
-        for (std::size_t i = 0; i < parsed.size(); ++i)
-            QVERIFY2(log_patterns()[i] == parsed[i], parsed[i].expression.c_str());
     }
 
     void the_word_filter_passes_over_only_what_cannot_match() {
@@ -89,26 +79,13 @@ private slots:
                      "out of (?:disk|memory)|error");
     }
 
-    void every_record_names_something_that_the_code_knows() {
-        std::set<std::pair<PatternRole, int>> ranks;
-        Values symptoms;
-        for (const LogPattern& pattern : log_patterns()) {
-            const char* name = pattern.name.c_str();
-            QVERIFY2(pattern.rank > 0 && ranks.emplace(pattern.role, pattern.rank).second, name);
-            if (pattern.role == PatternRole::signature) {
-                QVERIFY2(symptom_of(pattern, {}) && enum_named<Weight>(pattern.weight), name);
-                QVERIFY2(symptoms.emplace(pattern.name, pattern.symptom).first->second == pattern.symptom, name);
-            } else if (pattern.role == PatternRole::failure) {
-                QVERIFY2(pattern.name == "calm" || enum_named<FailureForm>(pattern.name), name);
-                QVERIFY2(pattern.gives.empty() || FindingKind::named(value_of(pattern.gives, "family")), name);
-            } else if (pattern.role != PatternRole::fact) {
-                QVERIFY2(enum_named<Tone>(pattern.name) || enum_named<Success>(pattern.name), name);
-            } else if (const Strings note = split(pattern.name, "/"); note.size() == 3) {
-                QVERIFY2(FindingKind::named(note[1]) && catalogue().contains("note." + note[2]), name);
-            } else {
-                QVERIFY2(enum_named<LogTopic>(pattern.name) || framework_of(pattern.name) != nullptr, name);
-            }
-        }
+    void every_symptom_and_every_topic_of_the_code_has_its_pattern() {
+        for (const LogPattern& pattern : records().patterns)
+            QVERIFY2(pattern.role != PatternRole::signature || symptom_of(pattern.name, pattern.symptom, {}),
+                     pattern.name.c_str());
+        for (const std::string& topic : words(replace_all(enumerator_list(LogTopic{}), "_", "-"), ", "))
+            QVERIFY2(any_of(records().patterns, [&topic](const LogPattern& each) { return each.name == topic; }),
+                     topic.c_str());
     }
 };
 

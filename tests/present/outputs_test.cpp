@@ -5,20 +5,13 @@
 
 #include "core/base/embedded.h"
 #include "core/base/paths.h"
+#include "core/knowledge/knowledge.h"
 #include "core/model/json.h"
 #include "core/present/redaction.h"
 #include "tests/support/harness.h"
 
 namespace triage::test {
 namespace {
-
-std::set<std::string> parameters(std::string_view wording) {
-    std::set<std::string> names;
-    for (; contains(wording, "{"); wording = after(wording, "}")) {
-        names.emplace(before(after(wording, "{"), "}"));
-    }
-    return names;
-}
 
 Strings sources_under(const std::string& folder) {
     Strings found;
@@ -43,23 +36,39 @@ class OutputsTest : public QObject {
     Q_OBJECT
 
 private slots:
-    void every_sentence_has_both_languages_and_the_same_parameters() {
-        for (const auto& [key, wordings] : catalogue()) {
-            for (const Wording& wording : wordings)
-                QVERIFY2(!wording.chinese.empty() && parameters(wording.english) == parameters(wording.chinese),
-                         key.c_str());
-        }
-    }
-
     void every_key_in_the_code_is_in_the_catalogue() {
         const RE2 key(
             R"re("((?:error|evidence|remark|fix|verify|side-effect|label|window|check|skipped|stage|column)\.[a-z0-9-]*[a-z0-9])")re");
         for (const char* folder : {"../core", "../ui", "../app"}) {
             for (const std::string& path : sources_under(folder)) {
                 for (const std::string& used : captures(read_file(path), key))
-                    QVERIFY2(catalogue().contains(used), used.c_str());
+                    QVERIFY2(records().sentences.contains(used), used.c_str());
             }
         }
+    }
+
+    void core_names_no_package_or_application() {
+        Strings names = records().applications;
+        for (const PackageRecord& package : records().packages) {
+            // NVIDIA's own libraries are the stack that core is about, though they come as packages too.
+            const bool is_nvidias = package.name.starts_with("nvidia-") || package.name == "tensorrt";
+            if (!is_nvidias && (!package.traits.empty() || package.source.is_for_gpu()))
+                append(names, {package.name,
+                               package.gpu_build.installed_as.empty() ? package.name : package.gpu_build.installed_as});
+        }
+        const RE2 named("(?i)(?:^|[^a-z])((?:py)?(?:" + replace_all(join(names, "|"), "-", "[-_]") + "))(?:[^a-z]|$)");
+        std::string mistakes;
+        for (const std::string& path : sources_under("../core")) {
+            std::string code = read_file(path);
+            RE2::GlobalReplace(&code, "(?m)(?:^|\\s)//.*|^#include.*", "");
+            for (const std::string& literal : captures(code, RE2("\"((?:[^\"\\\\\\n]|\\\\.)*)\""))) {
+                // The name of a released reason cannot change.
+                if (!contains(path, "/fixes/planner/") && !contains(path, "/collect/python/") && !kind_named(literal) &&
+                    RE2::PartialMatch(literal, named))
+                    mistakes += std::string(after(path, "/core/")) + ": " + literal + "\n";
+            }
+        }
+        QVERIFY2(mistakes.empty(), mistakes.c_str());
     }
 
     void folders_include_only_what_lies_below_them() {
@@ -74,7 +83,7 @@ private slots:
                              {"fixes", "model knowledge rules"},
                              {"present", "model knowledge"},
                              {"collect", "model knowledge os formats loader probe"},
-                             {"engine", "model knowledge os formats probe collect rules present"},
+                             {"engine", "model knowledge os formats probe collect fixes rules present"},
                              {"../ui", "model knowledge present engine"},
                              {"../app", "model os probe engine"}};
         for (const auto& [folder, below] : allowed) {

@@ -1,9 +1,9 @@
 #include <random>
 
+#include "core/knowledge/knowledge.h"
 #include "core/present/redaction.h"
 #include "tests/support/harness.h"
 #include "tests/support/kind_cases.h"
-#include "tests/support/log_wordings.h"
 
 namespace triage::test {
 
@@ -109,9 +109,9 @@ private slots:
         std::vector<Report> reports;
         for (const KindCase& each : kind_cases())
             reports.push_back(judged(ReportKind::check, each.facts));
-        for (const WordedPattern& pattern : log_patterns_with_wordings()) {
+        for (const LogPattern& pattern : records().patterns) {
             if (pattern.role == PatternRole::signature)
-                reports.push_back(explain(pattern.wordings.at(0).example));
+                reports.push_back(explain(std::string(pattern.wordings.at(0).example)));
         }
         std::string garbled;
         for (const Report& report : reports) {

@@ -1,12 +1,10 @@
 #include <set>
 
-#include "core/base/embedded.h"
-#include "core/knowledge/log_patterns.h"
+#include "core/knowledge/knowledge.h"
 #include "core/os/files.h"
 #include "core/rules/findings.h"
 #include "tests/support/harness.h"
 #include "tests/support/kind_cases.h"
-#include "tests/support/log_wordings.h"
 
 namespace triage::test {
 namespace {
@@ -19,13 +17,8 @@ std::string gaps_in(const Finding& finding) {
     return needs_fix && finding.fixes.empty() ? kind_of(finding) + " has no fix\n" : "";
 }
 
-bool has_own_text(std::string_view kind) {
-    const auto next = catalogue().lower_bound(std::string(kind) + ".");
-    return next != catalogue().end() && next->first.starts_with(std::string(kind) + ".");
-}
-
 std::string plainest_title(const std::string& id) {
-    const auto* title = find_first(catalogue(), [&id](const auto& entry) {
+    const auto* title = find_first(records().sentences, [&id](const auto& entry) {
         return entry.first.ends_with(".title") && before(before(entry.first, ".title"), "/") == id;
     });
     return title != nullptr ? std::string(title->second.back().english) : "";
@@ -52,38 +45,29 @@ private slots:
                 mistakes += std::string(each.kind.name()) + " was expected, not: " + raised(report) + "\n";
             note(report);
         }
-        for (const WordedPattern& pattern : log_patterns_with_wordings()) {
-            if (pattern.role == PatternRole::signature || pattern.gives.contains("family"))
-                note(judged(ReportKind::explain, logging(pattern.wordings.front().example)));
+        for (const LogPattern& pattern : records().patterns) {
+            if (pattern.role == PatternRole::signature || !pattern.suspects.empty())
+                note(judged(ReportKind::explain, logging(std::string(pattern.wordings.front().example))));
         }
         for (const char* text : {"Done.", "Loading", "CUDA out of memory ... ok"})
             note(judged(ReportKind::explain, logging(text)));
         note(explain("\xCF\xD4\xB4\xE6"));
-        for (const std::string_view kind : finding_kinds)
-            mistakes += seen.contains(std::string(kind)) ? "" : std::string(kind) + " is never raised\n";
+        for (const FaultRecord& fault : records().faults)
+            mistakes += seen.contains(fault.kind) ? "" : fault.kind + " is never raised\n";
         QVERIFY2(mistakes.empty(), mistakes.c_str());
     }
 
-    void the_catalogue_and_the_commands_are_held_to_the_list() {
+    void every_kind_of_the_code_and_of_a_release_has_its_record() {
         for (const std::string_view kind : finding_kinds)
-            QVERIFY2(!contains(kind, "/") || (has_own_text(kind) && FindingKind::named(before(kind, "/"))),
-                     kind.data());
-        for (const auto& [key, wordings] : catalogue()) {
-            const std::string section = key.substr(0, key.rfind('.'));
-            QVERIFY2(!contains(section, ".") || FindingKind::named(section), key.c_str());
-        }
-        for (const Strings& row : embedded_table("commands", 4)) {
-            for (const std::string& pattern : words(row[0]))
-                QVERIFY2(any_of(finding_kinds,
-                                [&pattern](std::string_view kind) { return glob_match(before(pattern, "@"), kind); }),
-                         pattern.c_str());
-        }
+            QVERIFY2(kind_named(kind), kind.data());
+        for (const std::string& kind : words(read_file(source_path("data/released_kinds.txt"))))
+            QVERIFY2(kind_named(kind), kind.c_str());
     }
 
     void the_manual_lists_them_all() {
         std::map<std::string, Strings> reasons;
-        for (const std::string_view name : finding_kinds)
-            append(reasons[std::string(before(name, "/"))], words(after(name, "/")));
+        for (const FaultRecord& fault : records().faults)
+            append(reasons[std::string(before(fault.kind, "/"))], words(after(fault.kind, "/")));
         std::string table;
         for (const auto& [id, list] : reasons)
             table +=

@@ -4,6 +4,7 @@
 #include "core/base/paths.h"
 #include "core/collect/machine/machine_facts.h"
 #include "core/knowledge/libraries.h"
+#include "core/knowledge/packages.h"
 #include "core/os/hardware.h"
 #include "core/os/system.h"
 
@@ -19,7 +20,7 @@ bool runs_here(const std::string& machine) {
 }
 
 bool is_of_torch(const std::string& library) {
-    return pip_package_of(library) == "torch";
+    return pip_package_of(library) == extension_host().name;
 }
 
 }  // namespace
@@ -164,8 +165,11 @@ Supplier LoadPlan::promised(const std::string& library, const Distribution* pack
                           any_of(requirements, [&](const std::string& name) {
                               return (!pip_package.empty() && name.starts_with(pip_package)) ||
                                      (stem.size() > 2 && contains(name, stem)) ||
-                                     (pip_package == "torch" && name.starts_with("pytorch")) ||
-                                     (is_cuda && has(Strings{"torch", "pytorch", "cuda-toolkit", "cudatoolkit"}, name));
+                                     (is_of_torch(library) &&
+                                      any_of(extension_host().other_names,
+                                             [&name](const std::string& other) { return name.starts_with(other); })) ||
+                                     (is_cuda && (has_trait(name, PackageTrait::bundles_cuda) ||
+                                                  name == "cuda-toolkit" || name == "cudatoolkit"));
                           });
     if (required)
         return Supplier::requirement;

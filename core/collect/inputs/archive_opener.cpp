@@ -7,6 +7,7 @@
 #include "core/collect/inputs/opener.h"
 #include "core/formats/archive/archive.h"
 #include "core/formats/binary/thin_copy.h"
+#include "core/knowledge/packages.h"
 
 namespace triage {
 namespace {
@@ -15,9 +16,9 @@ namespace {
 std::uint64_t bytes_to_unpack(const std::string& path, std::string_view start) {
     const bool is_code = may_be_binary(path) && (start.starts_with(elf_magic) || start.starts_with("MZ") ||
                                                  has_gpu_code_name(path) || promises_code(path));
-    if (is_code || glob_match_any({"*.dist-info/METADATA", "*.dist-info/RECORD", "*torch/version.py", "info/index.json",
-                                   "*.manifest", "*pyvenv.cfg"},
-                                  path))
+    if (is_code || path.ends_with(extension_host().gpu_build.stated_in.front()) ||
+        glob_match_any({"*.dist-info/METADATA", "*.dist-info/RECORD", "info/index.json", "*.manifest", "*pyvenv.cfg"},
+                       path))
         return UINT64_MAX;
     const bool nested =
         worth_opening(path) && is_nested_archive(path, is_archive(start) ? Content::archive : Content::other, true);

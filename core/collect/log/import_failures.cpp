@@ -3,7 +3,7 @@
 #include "core/base/containers.h"
 #include "core/collect/log/log_places.h"
 #include "core/knowledge/libraries.h"
-#include "core/knowledge/python_modules.h"
+#include "core/knowledge/packages.h"
 
 namespace triage {
 namespace {
@@ -11,11 +11,6 @@ namespace {
 void name_package(Symptom& symptom, const ModuleSource& source) {
     if (!source.package.empty())
         symptom.values.insert({{"package", source.package}, {"route", source.route}});
-}
-
-/// Any program may need one of these, with or without a GPU.
-bool is_framework(const ModuleSource& source) {
-    return has(Strings{"torch", "torchvision", "torchaudio", "tensorflow", "jax", "paddlepaddle-gpu"}, source.package);
 }
 
 /// A part that is missing from a package that is there was never compiled, or belongs to another release.
@@ -30,7 +25,7 @@ void read_missing_module(Symptom& symptom, Platform platform) {
     name_package(symptom, source);
     if (is_compiled_module(module) && (contains(module, ".") || !source.is_for_gpu()))
         symptom.what = Stated{"python.requirement-broken/unbuilt"};
-    else if (source.is_for_gpu() && !is_framework(source))
+    else if (source.is_for_gpu() && !has_trait(source.package, PackageTrait::also_for_cpu))
         symptom.what = Stated{"python.requirement-broken/module"};
     else
         return;
@@ -49,15 +44,14 @@ void read_import_failure(const Log& log, const LogFact& error, Platform platform
     if (!source.is_for_gpu())
         source = source_of_module(failing_module(log, error.line), platform);
     const bool is_add_on =
-        source.is_for_gpu() && source.route != "wheel" &&
-        !has(Strings{"torch", "tensorflow", "jax", "cupy", "tensorrt", "onnxruntime-gpu", "paddlepaddle-gpu", "triton"},
-             source.package);
+        source.is_for_gpu() && source.route != "wheel" && !has_trait(source.package, PackageTrait::stands_alone);
     // Windows does not say which function a module lacks, but an add-on that does not load mostly lacks one of torch's.
     const bool blames_add_on =
         error.name == "loader.library-missing/python-module" &&
         (is_add_on || (!source.is_for_gpu() && is_compiled_module(named) && !failing_module(log, error.line).empty()));
+    const std::string& host = extension_host().name;
     // torch renames and splits its libraries between releases and variants.
-    const bool lacks_torch_library = error.name == "loader.library-missing" && source.package != "torch" &&
+    const bool lacks_torch_library = error.name == "loader.library-missing" && source.package != host &&
                                      library_family(value_of(symptom.values, "library")) == LibraryFamily::framework &&
                                      contains(value_of(symptom.values, "library"), "_cuda");
     const bool lacks_function = symptom.values.erase("lacks_function") > 0;
@@ -68,10 +62,10 @@ void read_import_failure(const Log& log, const LogFact& error, Platform platform
         symptom.what = Stated{"loader.symbol-missing"};
     }
     if (error.name == "loader.library-missing/dependency" && !symptom.values.contains("library") &&
-        source.package == "torch")
+        source.package == host)
         symptom.what = Stated{"loader.library-missing/torch"};
-    if (error.name == "loader.library-missing/python-module" && source.package == "triton-windows")
-        symptom.values.emplace("route", "triton");
+    if (error.name == "loader.library-missing/python-module" && source.is_for_gpu())
+        symptom.values.emplace("package", source.package);
     if (is_add_on)
         name_package(symptom, source);
 }

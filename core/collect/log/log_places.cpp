@@ -3,6 +3,7 @@
 #include "core/base/containers.h"
 #include "core/base/paths.h"
 #include "core/formats/log/log_prefixes.h"
+#include "core/knowledge/packages.h"
 
 namespace triage {
 namespace {
@@ -39,7 +40,9 @@ std::string failing_module(const Log& log, int line) {
             paths::with_slashes(each.text.substr(std::min(each.text.rfind("-packages"), each.text.size())));
         const Strings parts = words(after(path, "-packages/"), "/.\"', ");
         if (each.number <= line && each.number >= line - most_lines && !parts.empty() &&
-            !contains(path, "/torch/_ops.py") && parts.front() != "importlib")
+            !any_of(extension_host().loader_files,
+                    [&path](const std::string& file) { return contains(path, "/" + file); }) &&
+            parts.front() != "importlib")
             found = parts.front();
     }
     return found;

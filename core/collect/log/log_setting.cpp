@@ -8,6 +8,7 @@
 #include "core/knowledge/cuda_releases.h"
 #include "core/knowledge/frameworks.h"
 #include "core/knowledge/gpus.h"
+#include "core/knowledge/packages.h"
 
 namespace triage {
 namespace {
@@ -106,12 +107,12 @@ std::vector<Image> images_of(const LogTopics& log, const Program& program) {
     const Version torch = Version(log.value(LogTopic::torch_version)).release();
     if (!torch)
         return {};
-    const Build* build = find_first(builds_of(*family_of("torch")), [&](const Build& row) {
+    const Build* build = find_first(builds_of(*family_of(extension_host().name)), [&](const Build& row) {
         return Version(row.version).release() == torch && row.cuda == program.cuda;
     });
     // conda and other builders made more variants than the index has, with the GPUs of their CUDA's wheels.
     if (build == nullptr && program.cuda.first() < 11)
-        build = find_first(builds_of(*family_of("torch")), [&](const Build& row) {
+        build = find_first(builds_of(*family_of(extension_host().name)), [&](const Build& row) {
             return Version(row.version).release() == torch && row.cuda.first() == program.cuda.first();
         });
     return build != nullptr && !log.says(LogTopic::arm) && !program.has_extension ? build->images
@@ -160,6 +161,8 @@ Program program_of(const Log& text) {
                     .fused_convolution = log.says(LogTopic::fused_convolution),
                     .activation = lower(log.value(LogTopic::activation)),
                     .batch_norm = log.says(LogTopic::batch_norm)};
+    if (const LogFact* release = log.named(program.application + "-release"))
+        program.application_version = value_of(release->values, "value");
     if (!program.cuda && !bundles_cuda)
         program.cuda = first_release(log, {LogTopic::nvcc});
     if (framework != nullptr) {

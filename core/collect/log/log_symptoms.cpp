@@ -1,6 +1,5 @@
 #include "core/collect/log/log_symptoms.h"
 
-#include "core/base/embedded.h"
 #include "core/base/paths.h"
 #include "core/collect/log/import_failures.h"
 #include "core/collect/log/log_places.h"
@@ -15,7 +14,6 @@ namespace {
 /// What a signature captured, under the names and in the forms that findings use.
 Values captured_values(const LogFact& error) {
     Values values = error.values;
-    values.erase("weight");
     for (auto& [name, value] : values) {
         if (name.ends_with("_bytes"))
             value = std::to_string(parse_integer(value).value_or(0));
@@ -38,20 +36,15 @@ LoadFailure load_failure(FaultKind kind, const Values& values) {
              .detail = value_of(values, "detail")}};
 }
 
-bool holds(const Log& log, std::string_view condition) {
-    if (condition.starts_with('!'))
-        return !holds(log, condition.substr(1));
-    return condition == "nvidia" ? !logged_gpus(log).empty() : LogTopics(log).named(std::string(condition)) != nullptr;
-}
-
-/// The signature or kind that an error stands for in this log's setting.
-std::string reading_of(const Log& log, const LogFact& error) {
-    static const auto table = embedded_table("log_readings", 3);
-    const Strings* row = find_first(table, [&](const Strings& each) {
-        return glob_match_any(words(each[0]), error.name) &&
-               all_of(words(each[1]), [&log](const std::string& condition) { return holds(log, condition); });
+/// What an error stands for in this log's setting, if not what it mostly does.
+const Reinterpretation* reinterpretation_of(const Log& log, const LogFact& error) {
+    const auto says = [&log](const std::string& fact) {
+        return fact == "nvidia" ? !logged_gpus(log).empty() : LogTopics(log).named(fact) != nullptr;
+    };
+    return find_first(records().reinterpretations, [&](const Reinterpretation& each) {
+        return is_in(each.of, error.name, error.symptom) && all_of(each.when.says, says) &&
+               !any_of(each.when.says_not, says);
     });
-    return row != nullptr ? (*row)[2] : error.name;
 }
 
 /// ROCm ships code for the largest chip of an RDNA generation, which the smaller ones can run.
@@ -62,15 +55,13 @@ std::string nearest_rocm_target(const std::string& gfx) {
 }
 
 Symptom read_error(const Log& log, const LogFact& error) {
-    Symptom symptom{UnknownFailure{FailureForm::gpu}, sighting_of(log, error), captured_values(error),
-                    log_weight(error), error.count};
-    const std::string reading = reading_of(log, error);
-    const std::string name(before(reading, "?"));
-    symptom.is_guess = name != reading;
-    const LogPattern* signature =
-        find_first(log_patterns(), [&name](const LogPattern& pattern) { return pattern.name == name; });
+    Symptom symptom{UnknownFailure{FailureForm::gpu}, sighting_of(log, error), captured_values(error), error.weight,
+                    error.count};
+    const Reinterpretation* other = reinterpretation_of(log, error);
+    const std::string& name = other != nullptr ? other->kind : error.name;
+    symptom.is_guess = other != nullptr && other->suspected;
     symptom.what =
-        symptom_of(signature != nullptr ? *signature : LogPattern{.name = name}, symptom.values).value_or(symptom.what);
+        symptom_of(name, other != nullptr ? other->symptom : error.symptom, symptom.values).value_or(symptom.what);
     if (const std::string target = nearest_rocm_target(LogTopics(log).value(LogTopic::gfx));
         name.starts_with("rocm.") && !target.empty())
         symptom.values.emplace("gfx_version", target);
@@ -83,10 +74,9 @@ Symptom read_error(const Log& log, const LogFact& error) {
 
 }  // namespace
 
-std::optional<Symptom::What> symptom_of(const LogPattern& signature, const Values& values) {
-    const std::string& name = signature.symptom;
+std::optional<Symptom::What> symptom_of(std::string_view stated, const std::string& name, const Values& values) {
     if (name.empty()) {
-        const auto kind = FindingKind::named(signature.name);
+        const auto kind = kind_named(stated);
         return kind ? std::optional<Symptom::What>(Stated{*kind}) : std::nullopt;
     }
     if (const auto sign = enum_named<DriverSign>(name))
@@ -120,8 +110,6 @@ std::optional<Symptom::What> symptom_of(const LogPattern& signature, const Value
 std::vector<Symptom> log_symptoms(const Log& log, Platform platform) {
     std::vector<Symptom> symptoms;
     for (const LogFact& error : log.errors) {
-        if (const std::string needs = log_condition(error); !needs.empty() && !holds(log, needs))
-            continue;
         if (error.tone == Tone::mention) {
             symptoms.push_back({Stated{"log.harmless/mention"}, sighting_of(log, error), {}, Weight::harmless});
         } else {
@@ -131,8 +119,8 @@ std::vector<Symptom> log_symptoms(const Log& log, Platform platform) {
     }
     for (const LogFact& failure : log.failures) {
         const FailureForm form = enum_named<FailureForm>(failure.name).value_or(FailureForm::general);
-        symptoms.push_back(
-            {UnknownFailure{form}, sighting_of(log, failure), failure.values, Weight::symptom, failure.count});
+        symptoms.push_back({UnknownFailure{form, kind_named(failure.suspects)}, sighting_of(log, failure),
+                            failure.values, Weight::symptom, failure.count});
     }
     return symptoms;
 }

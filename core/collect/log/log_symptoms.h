@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/knowledge/log_patterns.h"
+#include "core/knowledge/knowledge.h"
 #include "core/model/symptom.h"
 
 namespace triage {
@@ -12,6 +12,6 @@ namespace triage {
 std::vector<Symptom> log_symptoms(const Log& log, Platform platform);
 
 /// What a signature's words show, given what they captured. Nothing if its record names no symptom or kind that exists.
-std::optional<Symptom::What> symptom_of(const LogPattern& signature, const Values& values);
+std::optional<Symptom::What> symptom_of(std::string_view stated, const std::string& name, const Values& values);
 
 }  // namespace triage

@@ -3,6 +3,7 @@
 #include "core/base/containers.h"
 #include "core/base/encoding.h"
 #include "core/base/paths.h"
+#include "core/knowledge/knowledge.h"
 #include "core/knowledge/libraries.h"
 #include "core/loader/load.h"
 
@@ -62,7 +63,8 @@ Strings environment_library_folders(FileSystem& files, const std::string& prefix
     Strings found = expand_all(files, prefix, {"lib", "Library/bin", "Library/bin/x64", "bin"});
     for (const std::string& site : site_packages_of(files, prefix)) {
         append(found, nvidia_wheel_folders(files, site));
-        append(found, expand_all(files, site, {"torch/lib", "tensorrt_libs"}));
+        for (const PackageRecord& package : records().packages)
+            append(found, expand_all(files, site, package.library_folders));
     }
     return found;
 }

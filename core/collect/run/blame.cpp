@@ -2,8 +2,8 @@
 
 #include "core/base/containers.h"
 #include "core/base/paths.h"
+#include "core/knowledge/knowledge.h"
 #include "core/knowledge/libraries.h"
-#include "core/knowledge/log_patterns.h"
 
 namespace triage {
 namespace {
@@ -28,7 +28,7 @@ std::string_view text_of(const Log& log, const LogFact& fact) {
 bool Blame::is_named(std::string_view name) const {
     const auto names_it = [&](const LogFact& fact) { return contains_ignoring_case(text_of(log_, fact), name); };
     return any_of(log_.failures, names_it) || any_of(log_.errors, [&](const LogFact& error) {
-               return log_weight(error) > Weight::harmless && names_it(error);
+               return error.weight > Weight::harmless && names_it(error);
            });
 }
 
@@ -39,9 +39,7 @@ bool Blame::tells_of_another_failure(const Miss& miss) const {
                glob_match_any({"*load*", "*librar*", "*plug*in*", "*dlopen*", "*import*", "*backend*"}, text);
     };
     return any_of(log_.errors,
-                  [&](const LogFact& error) {
-                      return log_weight(error) > Weight::harmless && !is_about_loading(error);
-                  }) ||
+                  [&](const LogFact& error) { return error.weight > Weight::harmless && !is_about_loading(error); }) ||
            (!log_.failures.empty() && !is_about_loading(log_.failures.back()));
 }
 

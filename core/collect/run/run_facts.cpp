@@ -6,6 +6,7 @@
 #include "core/collect/files/file_facts.h"
 #include "core/collect/run/replay.h"
 #include "core/knowledge/libraries.h"
+#include "core/knowledge/packages.h"
 
 namespace triage {
 namespace {
@@ -42,7 +43,8 @@ bool touches_gpu(HostFiles& files, const WatchedProcess& process) {
     return any_of(process.misses, [&](const Miss& miss) { return is_gpu_name(miss.name); }) ||
            any_of(libraries_of(process), [&](const std::string& path) {
                const BinaryPtr binary = files.open(path);
-               return is_gpu_name(path) || (binary && !binary->gpu_code.groups.empty()) || contains(path, "torch");
+               return is_gpu_name(path) || (binary && !binary->gpu_code.groups.empty()) ||
+                      contains(path, extension_host().name);
            });
 }
 

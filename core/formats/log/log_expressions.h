@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "core/formats/log/word_filter.h"
-#include "core/knowledge/log_patterns.h"
+#include "core/knowledge/knowledge.h"
 
 namespace triage {
 

@@ -36,7 +36,7 @@ bool is_version(const LogPattern& pattern) {
 
 RE2::Set compile_all() {
     RE2::Set set(pattern_options(), RE2::UNANCHORED);
-    for (const LogPattern& pattern : log_patterns()) {
+    for (const LogPattern& pattern : records().patterns) {
         // Each pattern keeps its index, so one that only qualifies others is added as what nothing matches.
         const bool qualifies = is_calm(pattern) || pattern.name == "hearsay" || pattern.role > PatternRole::failure;
         if (set.Add(qualifies ? R"(\z.)" : pattern.expression, nullptr) < 0)
@@ -79,7 +79,7 @@ public:
                 any_of(hearsay_, [begin](const auto& span) { return span.first <= begin && begin < span.second; }))
                 continue;
             // Words that count only in some settings may still be another program's failure.
-            if (is_error && pattern.needs.empty())
+            if (is_error && pattern.when.says.empty())
                 mark_known(begin, from);
             const std::size_t line = flat_.line_at(begin);
             LogFact fact = fact_at(pattern, line, begin - flat_.start_of(line), groups[0].size());
@@ -108,7 +108,10 @@ public:
                 static_cast<int>(flat_.start_of(line) + column),
                 1 + value_of(repeats_, number),
                 static_cast<int>(column),
-                pattern.role == PatternRole::fact ? Tone::plain : tones_.tone_at(line, column, length)};
+                pattern.role == PatternRole::fact ? Tone::plain : tones_.tone_at(line, column, length),
+                pattern.weight,
+                pattern.symptom,
+                pattern.suspects};
     }
 
     const std::vector<LogLine>& lines() const { return lines_; }
@@ -125,8 +128,6 @@ private:
     static Values values_of(const LogPattern& pattern, const RE2& expression,
                             const std::vector<re2::StringPiece>& groups) {
         Values values = pattern.gives;
-        if (pattern.role == PatternRole::signature)
-            values["weight"] = saved_weight(pattern);
         for (const auto& [name, index] : expression.NamedCapturingGroups()) {
             const re2::StringPiece group = groups[static_cast<std::size_t>(index)];
             if (!group.empty())
@@ -166,7 +167,7 @@ std::vector<LogFact> unknown_failures(Matcher& likelier, const Matcher& other, c
         unknown.emplace_back(
             likelier.knows(line.number) || other.knows(line.number) ? "" : likelier.flat().text_of(unknown.size()));
     std::vector<LogFact> failures;
-    for (const LogPattern& form : log_patterns()) {
+    for (const LogPattern& form : records().patterns) {
         const auto expression = form.role == PatternRole::failure ? expressions.compiled(form) : nullptr;
         std::vector<LogFact> found;
         for (std::size_t line = 0; expression && line < unknown.size(); ++line) {
@@ -198,12 +199,13 @@ int whole_line_of(const std::vector<LogLine>& lines, int number) {
 
 /// The other reading of the line breaks is asked only for what the likelier lacks.
 Log match_readings(std::vector<LogLine> lines, const std::vector<LogLine>& other_lines,
-                   const std::map<int, int>& repeats) {
+                   const std::map<int, int>& repeats, const std::vector<LogFact>& said_in_prefix) {
     Log log{.excerpt = std::move(lines)};
+    std::vector<std::pair<const LogPattern*, LogFact>> conditional;
     Matcher likelier(log.excerpt, repeats);
     Matcher other(other_lines, repeats);
     const LogExpressions expressions(likelier.flat().text(), other.flat().text());
-    for (const LogPattern& pattern : log_patterns()) {
+    for (const LogPattern& pattern : records().patterns) {
         const auto expression = pattern.role < PatternRole::failure ? expressions.compiled(pattern) : nullptr;
         if (!expression)
             continue;
@@ -216,7 +218,20 @@ Log match_readings(std::vector<LogLine> lines, const std::vector<LogLine>& other
             return is_error && (likelier.knows(fact.line) ||
                                 any_of(log.errors, [&fact](const LogFact& error) { return error.line == fact.line; }));
         });
-        append(is_error ? log.errors : log.facts, std::move(found.empty() ? otherwise : found));
+        for (LogFact& fact : found.empty() ? otherwise : found) {
+            if (pattern.when.says.empty() && pattern.when.says_not.empty())
+                (is_error ? log.errors : log.facts).push_back(std::move(fact));
+            else
+                conditional.emplace_back(&pattern, std::move(fact));
+        }
+    }
+    const auto is_said = [&](const std::string& name) {
+        const auto is_it = [&name](const LogFact& fact) { return fact.name == name; };
+        return any_of(log.facts, is_it) || any_of(said_in_prefix, is_it);
+    };
+    for (auto& [pattern, error] : conditional) {
+        if (all_of(pattern->when.says, is_said) && !any_of(pattern->when.says_not, is_said))
+            log.errors.push_back(std::move(error));
     }
     log.failures = unknown_failures(likelier, other, expressions);
     for (std::vector<LogFact>* found : {&log.errors, &log.failures})
@@ -225,12 +240,14 @@ Log match_readings(std::vector<LogLine> lines, const std::vector<LogLine>& other
     return log;
 }
 
-Log match_as_wrapped(const std::vector<LogLine>& lines, const std::map<int, int>& repeats) {
+Log match_as_wrapped(const std::vector<LogLine>& lines, const std::map<int, int>& repeats,
+                     const std::vector<LogFact>& said_in_prefix = {}) {
     const Wrapping wrapping = guess_wrapping(lines);
     if (wrapping.width == 0)
-        return match_readings(lines, {}, repeats);
+        return match_readings(lines, {}, repeats, said_in_prefix);
     const std::vector<LogLine> whole = unwrapped(lines, wrapping.width);
-    return wrapping.likely ? match_readings(whole, lines, repeats) : match_readings(lines, whole, repeats);
+    return wrapping.likely ? match_readings(whole, lines, repeats, said_in_prefix)
+                           : match_readings(lines, whole, repeats, said_in_prefix);
 }
 
 /// An error that repeats makes lines start alike too. So a prefix ends before the first column in which one starts.
@@ -255,7 +272,7 @@ const LogPattern* weightiest_match(std::string_view line) {
     std::vector<int> indices;
     if (!set.Match({line.data(), line.size()}, &indices))
         return nullptr;
-    return &log_patterns()[static_cast<std::size_t>(*std::min_element(indices.begin(), indices.end()))];
+    return &records().patterns[static_cast<std::size_t>(*std::min_element(indices.begin(), indices.end()))];
 }
 
 Log match_lines(const std::vector<LogLine>& lines, const std::map<int, int>& repeats) {
@@ -264,8 +281,9 @@ Log match_lines(const std::vector<LogLine>& lines, const std::map<int, int>& rep
     const std::vector<LogLine> bare = without_shared_prefix(as_given.excerpt, lengths);
     if (lengths.empty() || bare.empty())
         return as_given;
-    Log log = match_as_wrapped(bare, repeats);
-    // "ERROR" before each line may be all that shows a failure, and "[OpenCL]" what gives a code its meaning.
+    // "[OpenCL]" before each line may be what gives a code its meaning.
+    Log log = match_as_wrapped(bare, repeats, as_given.facts);
+    // "ERROR" before each line may be all that shows a failure.
     if (log.errors.empty() && log.failures.empty() && log.success == Success::none)
         log.failures = as_given.failures;
     // And where a run went well, "INFO" before each line was no relay's but the program's own.
@@ -274,10 +292,6 @@ Log match_lines(const std::vector<LogLine>& lines, const std::map<int, int>& rep
         return log.success != Success::none && failure.name == "general" && !any_of(as_given.failures, is_it) &&
                !any_of(as_given.errors, is_it);
     });
-    for (const LogFact& fact : as_given.facts) {
-        if (any_of(log.errors, [&fact](const LogFact& error) { return log_condition(error) == fact.name; }))
-            log.facts.push_back(fact);
-    }
     return log;
 }
 

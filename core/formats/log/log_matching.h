@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/knowledge/log_patterns.h"
+#include "core/knowledge/knowledge.h"
 
 namespace triage {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/formats/log/log_lines.h"
-#include "core/knowledge/log_patterns.h"
+#include "core/knowledge/knowledge.h"
 
 namespace triage {
 

@@ -11,7 +11,7 @@ namespace {
 template <class Name>
 std::vector<std::pair<Name, std::shared_ptr<const RE2>>> forms_of(PatternRole role, const LogExpressions& expressions) {
     std::vector<std::pair<Name, std::shared_ptr<const RE2>>> forms;
-    for (const LogPattern& pattern : log_patterns()) {
+    for (const LogPattern& pattern : records().patterns) {
         if (auto expression = pattern.role == role ? expressions.compiled(pattern) : nullptr)
             forms.emplace_back(enum_named<Name>(pattern.name).value(), std::move(expression));
     }
@@ -68,7 +68,7 @@ void find_success(Log& log, const FlatText& flat) {
     const auto forms = forms_of<Success>(PatternRole::success,
                                          LogExpressions(std::string_view(flat.text()).substr(flat.start_of(first))));
     const auto is_failure = [](const LogFact& fact) { return fact.tone == Tone::plain; };
-    const auto is_noise = [](const LogFact& error) { return log_weight(error) == Weight::harmless; };
+    const auto is_noise = [](const LogFact& error) { return error.weight == Weight::harmless; };
     int unknown_lines = 0;
     for (std::size_t line = log.excerpt.size(); line-- > first && unknown_lines <= most_lines_after_success;) {
         const int number = log.excerpt[line].number;

@@ -4,6 +4,7 @@
 
 #include "core/base/containers.h"
 #include "core/base/version.h"
+#include "core/knowledge/packages.h"
 
 namespace triage {
 namespace {
@@ -29,7 +30,7 @@ std::optional<Requirement> parse_listing_row(std::string_view line) {
     std::string build;
     if (!RE2::FullMatch(std::string(line), row, &name, &version, &folder, &build))
         return std::nullopt;
-    if (contains(lower(name), "torch") && !contains(version, "+"))
+    if (has_trait(canonical_package_name(name), PackageTrait::twin) && !contains(version, "+"))
         version += local_version_in(build);
     return Requirement{.name = canonical_package_name(name), .specifier = "==" + version, .url = folder};
 }

@@ -3,7 +3,7 @@
 #include "core/base/containers.h"
 #include "core/fixes/commands.h"
 #include "core/fixes/guard.h"
-#include "core/fixes/standard_commands.h"
+#include "core/fixes/recorded_fixes.h"
 
 namespace triage {
 namespace {
@@ -33,7 +33,7 @@ Message how_to_ask_again(const Question& question, const Finding& finding) {
 Fix way_to_verify(const Case& c, const Claim& claim) {
     const Finding& finding = claim.finding;
     const Message own_words{kind_of(finding) + ".verify"};
-    std::vector<Command> standard = standard_commands(c, finding, "verify");
+    std::vector<Command> standard = recorded_verification(c, finding);
     const Run& run = c.facts.run;
     if (run && has_id(finding, "cudnn.not-supported") && !run.traced_cudnn)
         return {{"verify.trace-cudnn"}, ask_again(c, finding, {"--trace-cudnn"})};
@@ -52,10 +52,7 @@ Fix way_to_verify(const Case& c, const Claim& claim) {
 void add_standard_advice(const Case& c, Claim& claim) {
     Finding& finding = claim.finding;
     if (finding.fixes.empty()) {
-        const std::string kind = kind_of(finding);
-        // A kind that has no sentence for its second fix loses it when the report is put into words.
-        finding.fixes = {{{kind + ".fix"}, standard_commands(c, finding, "fix"), {kind + ".side-effect"}},
-                         {{kind + ".other-fix"}, standard_commands(c, finding, "other-fix")}};
+        finding.fixes = recorded_fixes(c, finding);
         pass_guard(c, finding);
     }
     if (finding.severity != Severity::info || finding.undecided)

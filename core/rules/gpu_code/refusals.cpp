@@ -5,6 +5,7 @@
 #include "core/knowledge/cuda_releases.h"
 #include "core/knowledge/frameworks.h"
 #include "core/knowledge/libraries.h"
+#include "core/knowledge/packages.h"
 #include "core/rules/advice/advice.h"
 
 namespace triage {
@@ -86,7 +87,7 @@ void explain_unseen_refusal(const Case& c, Finding& finding, const CodeRefusal& 
     const Architecture* gpu = architecture(target.sm());
     if (gpu == nullptr) {
         finding.remarks.push_back({"remark.name-the-gpu"});
-        if (blames_framework && framework->package == "torch")
+        if (blames_framework && framework->package == extension_host().name)
             add_values(finding, {{"route", "planned"}});
         return;
     }

@@ -22,7 +22,8 @@ constexpr std::array<FindingKind, 4> with_usual_cures{"log.unrecognised/new-driv
                                                       "log.unrecognised/crash", "log.unrecognised/on-cpu"};
 
 std::optional<FindingKind> family_kind(const Symptom& failure) {
-    return FindingKind::named(value_of(failure.values, "family"));
+    const auto* unknown = std::get_if<UnknownFailure>(&failure.what);
+    return unknown != nullptr ? unknown->suspects : std::nullopt;
 }
 
 /// An unknown failure is passed over where a known one accounts for it: any error brings "failed" lines and
@@ -62,7 +63,6 @@ std::optional<Claim> suspected_family(const Case& c, const std::vector<const Sym
         if (kind && kind->id() != "log.unrecognised" && !failure->seen.is_warning() &&
             (!c.facts.run || c.facts.run.failed())) {
             Finding finding = finding_from(c, *failure, *kind);
-            finding.values.erase("family");
             finding.remarks.push_back({"remark.family-only"});
             return Claim{finding, failure};
         }

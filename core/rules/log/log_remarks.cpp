@@ -3,6 +3,7 @@
 #include "core/base/containers.h"
 #include "core/base/unicode.h"
 #include "core/knowledge/cuda_releases.h"
+#include "core/knowledge/knowledge.h"
 
 namespace triage {
 namespace {
@@ -18,13 +19,12 @@ void quote_setting(const Case& c, Finding& finding) {
     }
 }
 
-/// A fact named "note/<finding id>/<sentence>" is a hint about one project.
+/// Hints about one project, where the log names it.
 void add_notes(const Log& log, Finding& finding) {
-    for (const LogFact& fact : log.facts) {
-        const Message note{"note." + std::string(after(fact.name, "note/" + finding.id + "/"))};
-        if (note.key != "note." &&
-            !any_of(finding.remarks, [&note](const Message& remark) { return remark.key == note.key; }))
-            finding.remarks.push_back(note);
+    const FaultRecord* fault = fault_record(finding.id);
+    for (const std::string& note : fault != nullptr ? fault->notes : Strings()) {
+        if (any_of(log.facts, [&note](const LogFact& fact) { return fact.name == note; }))
+            finding.remarks.push_back({note});
     }
 }
 
@@ -65,7 +65,9 @@ void add_log_remarks(const Case& c, std::vector<Claim>& causes) {
             continue;
         if (!has_id(finding, "rocm.error") && !finding.values.contains("sm"))
             add_values(finding, target_values(c.target()));
-        add_values(finding, {{"application", c.program.application}, {"within", c.system.setting}});
+        add_values(finding, {{"application", c.program.application},
+                             {"application_version", c.program.application_version},
+                             {"within", c.system.setting}});
         if (finding.severity == Severity::error) {
             quote_setting(c, finding);
             add_notes(log, finding);

@@ -1,6 +1,7 @@
 #include "core/rules/log/survived_errors.h"
 
 #include "core/base/containers.h"
+#include "core/knowledge/knowledge.h"
 #include "core/knowledge/libraries.h"
 
 namespace triage {
@@ -18,10 +19,8 @@ bool costs_the_gpu(const Case& c, const Finding& finding) {
         return true;
     if (finding.id.starts_with("loader."))
         return library.empty() || is_cuda_library(library) || is_driver_library(library);
-    return glob_match_any(
-        {"cuda.no-*", "cuda.driver-*", "cuda.init-failed", "cuda.ptx-too-new", "cuda.hardware", "python.cpu-only-build",
-         "rocm.error", "opencl.no-platform", "*.no-driver", "*.no-device", "toolchain.toolkit-missing"},
-        finding.id);
+    const FaultRecord* fault = fault_record(kind_of(finding));
+    return fault != nullptr && fault->loses_gpu;
 }
 
 std::optional<Severity> severity_once_survived(const Case& c, const Claim& claim) {
@@ -51,13 +50,13 @@ bool is_survived(const Case& c, const Symptom& failure) {
     if (success == Success::passed)
         return true;
     const auto* unknown = std::get_if<UnknownFailure>(&failure.what);
-    const std::string family = value_of(failure.values, "family");
     if (unknown != nullptr && unknown->form == FailureForm::gpu)
-        return failure.seen.is_warning() && success == Success::succeeded && family != "log.unrecognised/on-cpu";
+        return failure.seen.is_warning() && success == Success::succeeded &&
+               unknown->suspects != FindingKind("log.unrecognised/on-cpu");
     if (failure.seen.is_warning())
         return failure.seen.tone == Tone::hint || success >= Success::progress;
     // A caught exception or a crashed child may be what the person is asking about.
-    return unknown != nullptr && unknown->form == FailureForm::general && family.empty() &&
+    return unknown != nullptr && unknown->form == FailureForm::general && !unknown->suspects &&
            success == Success::succeeded;
 }
 

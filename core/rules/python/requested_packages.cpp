@@ -3,6 +3,7 @@
 #include "core/fixes/planner/no_fit.h"
 #include "core/fixes/planner/package_advice.h"
 #include "core/knowledge/cuda_releases.h"
+#include "core/knowledge/packages.h"
 #include "core/rules/advice/advice.h"
 #include "core/rules/rules.h"
 
@@ -76,7 +77,7 @@ private:
     bool is_left_open(const Family& family) const {
         return any_of(requested_.open_lines, [&family](const OpenLine& line) {
             const Family* open = family_of(line.package);
-            return open == &family || (open == family_of("torch") && needs_torch(family));
+            return open == &family || (open == family_of(extension_host().name) && needs_torch(family));
         });
     }
 
@@ -91,7 +92,7 @@ private:
     /// 2.4.1+cpu and 2.4.1, in that order. Empty for PyPI.
     std::string winning_index(std::vector<BuildConstraint> constraints) const {
         std::erase_if(constraints, [](const BuildConstraint& constraint) {
-            return !constraint.family->twin && constraint.family->name != "paddle";
+            return !constraint.family->twin && !has_trait(constraint.family->name, PackageTrait::own_index);
         });
         if (constraints.empty() || requested_.indexes.empty())
             return {};
@@ -139,7 +140,7 @@ private:
     }
 
     void add_cpu_build(const BuildConstraint& constraint) {
-        if (constraint.family->twin && constraint.family->name != "torch")
+        if (constraint.family->twin && constraint.family->name != extension_host().name)
             return;
         // Many projects use a second framework on the CPU alone, on purpose.
         const bool meant_for_gpu =

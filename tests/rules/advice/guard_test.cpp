@@ -5,12 +5,11 @@
 #include "core/base/paths.h"
 #include "core/collect/log/log_topics.h"
 #include "core/knowledge/cuda_releases.h"
-#include "core/knowledge/log_patterns.h"
+#include "core/knowledge/knowledge.h"
 #include "core/os/system.h"
 #include "core/rules/gpu_code/image_choice.h"
 #include "tests/support/harness.h"
 #include "tests/support/kind_cases.h"
-#include "tests/support/log_wordings.h"
 #include "tests/support/made_up_facts.h"
 
 namespace triage::test {
@@ -63,8 +62,8 @@ private slots:
         const RE2 linux_words(R"(\bsudo\b|LD_LIBRARY_PATH|/etc/|/usr/|/dev/|modprobe|dmesg|lib64|\bsh> )");
         const RE2 windows_words(R"(\bDLL\b|Visual C\+\+|\b(?:cmd|powershell)> )");
         std::string mistakes;
-        for (const WordedPattern& pattern : log_patterns_with_wordings()) {
-            const std::string& example = pattern.wordings.front().example;
+        for (const LogPattern& pattern : records().patterns) {
+            const std::string example(pattern.wordings.front().example);
             Facts facts = pattern.role == PatternRole::signature ? logging(example) : Facts();
             for (const Platform platform : {Platform::gnu_linux, Platform::windows}) {
                 // A message that only the other system prints proves where it came from.

@@ -4,8 +4,8 @@
 
 #include "core/base/embedded.h"
 #include "core/knowledge/builds.h"
+#include "core/knowledge/knowledge.h"
 #include "core/knowledge/known_packages.h"
-#include "tests/support/log_wordings.h"
 #include "tests/support/python_environment.h"
 
 namespace triage::test {
@@ -48,7 +48,7 @@ class PackageNamesTest : public QObject {
 private slots:
     void no_made_up_name_in_a_log_reaches_an_installer() {
         int tried = 0;
-        for (const WordedPattern& pattern : log_patterns_with_wordings()) {
+        for (const LogPattern& pattern : records().patterns) {
             for (const LogWording& wording : pattern.wordings) {
                 for (const std::string& example : steered_examples(wording)) {
                     ++tried;
@@ -76,11 +76,15 @@ private slots:
             for (const Build& build : builds_of(family))
                 append(asked, build.additions);
         }
-        for (const WordedPattern& pattern : log_patterns_with_wordings())
+        for (const LogPattern& pattern : records().patterns)
             asked.push_back(value_of(pattern.gives, "requirement"));
-        for (const Strings& row : embedded_table("commands", 4)) {
-            if (row[2] == "pip" && row[3].starts_with("install ") && !contains(row[3], " -r "))
-                append(asked, words(after(row[3], " ")));
+        for (const FaultRecord& fault : records().faults) {
+            for (const FixRecord& fix : fault.fix) {
+                for (const StepRecord& step : fix.steps) {
+                    if (step.verb == StepVerb::install && family_of(parse_requirement(step.words[0]).name) == nullptr)
+                        append(asked, step.words);
+                }
+            }
         }
         for (const std::string& text : asked) {
             const std::string name = parse_requirement(text).name;

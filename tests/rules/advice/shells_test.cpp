@@ -1,9 +1,9 @@
 #include <set>
 
 #include "core/fixes/commands.h"
+#include "core/knowledge/knowledge.h"
 #include "core/os/system.h"
 #include "tests/support/kind_cases.h"
-#include "tests/support/log_wordings.h"
 #include "tests/support/wine.h"
 
 namespace triage::test {
@@ -66,9 +66,9 @@ class ShellsTest : public QObject {
         std::vector<Facts> cases;
         for (KindCase& each : kind_cases())
             cases.push_back(std::move(each.facts));
-        for (const WordedPattern& pattern : log_patterns_with_wordings()) {
+        for (const LogPattern& pattern : records().patterns) {
             if (pattern.role == PatternRole::signature)
-                cases.push_back(logging(pattern.wordings.front().example));
+                cases.push_back(logging(std::string(pattern.wordings.front().example)));
         }
         std::set<std::string> texts;
         for (Facts& facts : cases) {

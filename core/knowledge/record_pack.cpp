@@ -1,0 +1,117 @@
+#include "core/knowledge/record_pack.h"
+
+#include <concepts>
+#include <type_traits>
+
+namespace triage {
+namespace {
+
+/// Calls `visit` with all members of a record. A member that is added and not counted here does not compile.
+template <class Record, class Visit>
+void visit_members(Record& record, Visit visit) {
+    using Type = std::remove_const_t<Record>;
+    if constexpr (std::same_as<Type, ModuleSource> || std::same_as<Type, LogCondition>) {
+        auto& [a, b] = record;
+        visit(a, b);
+    } else if constexpr (std::same_as<Type, Sentence> || std::same_as<Type, FixRecord>) {
+        auto& [a, b, c] = record;
+        visit(a, b, c);
+    } else if constexpr (std::same_as<Type, StepRecord> || std::same_as<Type, KindSet> ||
+                         std::same_as<Type, LogWording>) {
+        auto& [a, b, c, d] = record;
+        visit(a, b, c, d);
+    } else if constexpr (std::same_as<Type, GpuBuildRecord>) {
+        auto& [a, b, c, d, e] = record;
+        visit(a, b, c, d, e);
+    } else if constexpr (std::same_as<Type, Reinterpretation>) {
+        auto& [a, b, c, d, e, f] = record;
+        visit(a, b, c, d, e, f);
+    } else if constexpr (std::same_as<Type, Records> || std::same_as<Type, Condition>) {
+        auto& [a, b, c, d, e, f, g] = record;
+        visit(a, b, c, d, e, f, g);
+    } else if constexpr (std::same_as<Type, FaultRecord>) {
+        auto& [a, b, c, d, e, f, g, h, i] = record;
+        visit(a, b, c, d, e, f, g, h, i);
+    } else if constexpr (std::same_as<Type, LogPattern>) {
+        auto& [a, b, c, d, e, f, g, h, i, j] = record;
+        visit(a, b, c, d, e, f, g, h, i, j);
+    } else {
+        auto& [a, b, c, d, e, f, g, h, i, j, k, l] = record;
+        visit(a, b, c, d, e, f, g, h, i, j, k, l);
+    }
+}
+
+/// Seven bits a byte, lowest first; the eighth says that more follow.
+void put_number(std::string& bytes, std::size_t number) {
+    for (; number >= 0x80; number >>= 7U)
+        bytes += static_cast<char>(number | 0x80U);
+    bytes += static_cast<char>(number);
+}
+
+std::size_t take_number(std::string_view& bytes) {
+    std::size_t number = 0;
+    for (unsigned shift = 0, byte = 0x80; byte >= 0x80; shift += 7, bytes.remove_prefix(1)) {
+        byte = static_cast<unsigned char>(bytes.front());
+        number |= std::size_t{byte & 0x7FU} << shift;
+    }
+    return number;
+}
+
+template <class Type>
+void put_packed(std::string& bytes, const Type& value) {
+    if constexpr (std::is_scalar_v<Type>) {
+        put_number(bytes, static_cast<std::size_t>(value));
+    } else if constexpr (std::convertible_to<Type, std::string_view>) {
+        put_number(bytes, value.size());
+        bytes += value;
+    } else if constexpr (requires { value.second; }) {
+        put_packed(bytes, value.first);
+        put_packed(bytes, value.second);
+    } else if constexpr (requires { value.size(); }) {
+        put_number(bytes, value.size());
+        for (const auto& item : value)
+            put_packed(bytes, item);
+    } else {
+        visit_members(value, [&bytes](const auto&... members) { (put_packed(bytes, members), ...); });
+    }
+}
+
+template <class Type>
+void take_packed(std::string_view& bytes, Type& value) {
+    if constexpr (std::is_scalar_v<Type>) {
+        value = static_cast<Type>(take_number(bytes));
+    } else if constexpr (std::convertible_to<Type, std::string_view>) {
+        if (const std::size_t size = take_number(bytes); size > 0) {
+            value = bytes.substr(0, size);
+            bytes.remove_prefix(size);
+        }
+    } else if constexpr (requires { typename Type::mapped_type; }) {
+        for (std::size_t count = take_number(bytes); count > 0; --count) {
+            std::string key;
+            take_packed(bytes, key);
+            take_packed(bytes, value.try_emplace(value.end(), std::move(key))->second);
+        }
+    } else if constexpr (requires { value.size(); }) {
+        value.resize(take_number(bytes));
+        for (auto& item : value)
+            take_packed(bytes, item);
+    } else {
+        visit_members(value, [&bytes](auto&... members) { (take_packed(bytes, members), ...); });
+    }
+}
+
+}  // namespace
+
+std::string pack_records(const Records& records) {
+    std::string bytes;
+    put_packed(bytes, records);
+    return bytes;
+}
+
+Records unpack_records(std::string_view bytes) {
+    Records records;
+    take_packed(bytes, records);
+    return records;
+}
+
+}  // namespace triage
