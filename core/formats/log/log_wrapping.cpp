@@ -85,7 +85,9 @@ Wrapping guess_wrapping(const std::vector<LogLine>& lines) {
             return other + 1 < width && other + 9 > width;
         });
         const int evidence = candidate.cuts + (is_usual_width(width) ? 2 : 0) + (is_widest ? 1 : 0);
-        const bool likely = evidence >= 3 && candidate.cuts + candidate.rows > nearly &&
+        // In a few short lines, two of one width are chance.
+        const bool is_enough = evidence >= (width >= 60 ? 3 : 5);
+        const bool likely = is_enough && candidate.cuts + candidate.rows > nearly &&
                             (candidate.cuts > candidate.rows || (is_widest && is_usual_width(width)));
         if (const int score = evidence + (likely ? 1000 : 0); evidence >= 2 && score >= best_score) {
             best = {width, likely};
