@@ -38,12 +38,27 @@ def is_tidy(source: Path, setup: str) -> bool:
     return stamp.exists()
 
 
+def merged_units(units: list[Path]) -> list[Path]:
+    """Most of clang-tidy's time goes into library headers, so each folder of the core is linted with all below it.
+
+    clang-tidy takes the flags for a file that it does not know from the nearest that it does.
+    """
+    groups: dict[Path, list[Path]] = {}
+    for unit in units:
+        top = re.match(r"unity_core_[a-z]+", unit.name)
+        groups.setdefault(unit.with_name(f"lint_{top.group()}.cxx") if top else unit, []).append(unit)
+    for merged, parts in groups.items():
+        if parts != [merged]:
+            merged.write_text("".join(part.read_text(encoding="utf-8") for part in parts), encoding="utf-8")
+    return sorted(groups, key=lambda unit: -len("".join(with_own_includes(unit, {}).values())))
+
+
 def all_tidy(files: list[Path]) -> bool:
     PASSED.mkdir(parents=True, exist_ok=True)
     commands = json.loads((ROOT / "build" / "compile_commands.json").read_text(encoding="utf-8"))
     compiled = {Path(command["file"]).resolve() for command in commands}
     # Most sources are compiled through a file for their folder, which includes them.
-    units = sorted(path for path in compiled if path.parent.name == "Unity")
+    units = merged_units(sorted(path for path in compiled if path.parent.name == "Unity"))
     # The fuzz target is in no default build; clang-tidy borrows a neighbour's flags for it.
     sources = units + [path for path in files if path in compiled or path.name == "fuzz_target.cpp"]
     version = subprocess.run(["clang-tidy", "--version"], capture_output=True, text=True, check=True).stdout

@@ -41,7 +41,8 @@ if(GPUTRIAGE_SANITIZE)
     target_link_options(settings INTERFACE -fsanitize=${GPUTRIAGE_SANITIZE})
 endif()
 
-# Compiles each folder's sources as one unit, which takes a quarter of the time. Private names must differ within a folder.
+# Compiles each folder's sources as one unit, which takes a quarter of the time. Private names must differ within a unit.
+# Further arguments are folders that each make one unit with all below them; the first that fits a file counts.
 function(compile_by_folder target)
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
     get_target_property(sources ${target} SOURCES)
@@ -49,6 +50,13 @@ function(compile_by_folder target)
         cmake_path(ABSOLUTE_PATH source)
         cmake_path(GET source PARENT_PATH folder)
         cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+        foreach(top IN LISTS ARGN)
+            cmake_path(IS_PREFIX top ${folder} is_below)
+            if(is_below)
+                set(folder ${top})
+                break()
+            endif()
+        endforeach()
         string(MAKE_C_IDENTIFIER ${folder} group)
         set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
     endforeach()

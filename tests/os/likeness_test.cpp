@@ -45,12 +45,12 @@ Scene scene_of(unsigned seed) {
     return scene;
 }
 
-struct Outcome {
+struct Aftermath {
     int status = 0;
     Values written;  ///< By where it went.
 };
 
-Outcome play(const Scene& scene, const std::string& tools, const std::string& watcher) {
+Aftermath play(const Scene& scene, const std::string& tools, const std::string& watcher) {
     const Scratch scratch;
     scratch.write("old", "what was here before\n");
     // The command's errors are redirected by a shell of its own, so that no shell's words about its end join them.
@@ -61,7 +61,7 @@ Outcome play(const Scene& scene, const std::string& tools, const std::string& wa
                       (scene.piped ? " | cat >piped" : ""));
     scratch.shell("PATH=" + quote_sh(tools) + ":$PATH; touch out err three piped\n" +
                   (scene.on_terminal ? "typist -- bash scene >screen" : "bash scene >screen </dev/null"));
-    Outcome outcome{to_int(trim(read_file(scratch.path("status"))))};
+    Aftermath outcome{to_int(trim(read_file(scratch.path("status"))))};
     for (const char* name : {"record", "out", "err", "old", "three", "piped", "screen"})
         outcome.written[name] = read_file(scratch.path(name));
     if (!watcher.empty()) {
@@ -97,8 +97,8 @@ private slots:
             tools.build("gcc -w -o " + name + " " + quote_sh(source_path("fixtures/" + name + ".c")) + " -lutil");
         for (unsigned seed = 0; seed < 90; ++seed) {
             const Scene scene = scene_of(seed);
-            const Outcome bare = play(scene, tools.path(), "");
-            const Outcome watched = play(scene, tools.path(), gputriage_command() + " run --json report.json --");
+            const Aftermath bare = play(scene, tools.path(), "");
+            const Aftermath watched = play(scene, tools.path(), gputriage_command() + " run --json report.json --");
             const std::string about = "seed " + std::to_string(seed) + ":" + scene.arranged + " exec " + scene.steps +
                                       scene.redirections + (scene.piped ? " | cat" : "") + "\n";
             QVERIFY2(contains(bare.written.at("record"), "describe:3"), about.c_str());

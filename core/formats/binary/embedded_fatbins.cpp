@@ -11,7 +11,7 @@ namespace {
 
 using namespace fatbin_layout;
 
-constexpr std::size_t piece_size = 1 << 20;
+constexpr std::size_t scanned_at_once = 1 << 20;
 
 /// The offsets of modules that a device link made. Their wrappers have version 2 and point at them.
 std::vector<std::uint64_t> linked_modules(const ByteSource& file, const Section* wrappers, const Section& fatbins,
@@ -71,12 +71,12 @@ private:
     void search(const Section& segment) {
         using namespace wrapper;
         for (std::uint64_t done = (alignment - segment.address % alignment) % alignment; done < segment.size;
-             done += piece_size) {
-            const Chunk piece =
-                file_.read_some(segment.offset + done, std::min<std::uint64_t>(piece_size + size, segment.size - done),
-                                "fatbin wrappers");
+             done += scanned_at_once) {
+            const Chunk piece = file_.read_some(segment.offset + done,
+                                                std::min<std::uint64_t>(scanned_at_once + size, segment.size - done),
+                                                "fatbin wrappers");
             const ByteView view = piece.view();
-            for (std::size_t at = 0; at < piece_size && at + size <= view.size(); at += alignment) {
+            for (std::size_t at = 0; at < scanned_at_once && at + size <= view.size(); at += alignment) {
                 if (view.u32(at + magic) == fatbinc_magic)
                     add_wrapper(view.slice(at, size));
             }
@@ -101,7 +101,7 @@ private:
 
     /// The section may begin with modules that no wrapper points to. Each ends where the next begins.
     void add_modules_before() {
-        const std::uint64_t reach = std::min<std::uint64_t>(*modules_.begin(), piece_size);
+        const std::uint64_t reach = std::min<std::uint64_t>(*modules_.begin(), scanned_at_once);
         const Chunk earlier = file_.read(*modules_.begin() - reach, reach, "fatbin header");
         for (std::size_t at = reach;
              at > 0 && (at = earlier.data.rfind(module_header::usual_start, at - 1)) != std::string::npos;) {
@@ -118,8 +118,8 @@ private:
 
 bool holds_module_header(const ByteSource& file) {
     const std::string_view start = module_header::usual_start;
-    for (std::uint64_t at = 0; at < file.size(); at += piece_size) {
-        if (contains(file.read_some(at, piece_size + start.size(), "fatbin header").data, start))
+    for (std::uint64_t at = 0; at < file.size(); at += scanned_at_once) {
+        if (contains(file.read_some(at, scanned_at_once + start.size(), "fatbin header").data, start))
             return true;
     }
     return false;

@@ -7,7 +7,7 @@
 namespace triage {
 namespace {
 
-constexpr std::size_t longest_name = 260;
+constexpr std::size_t longest_identifier = 260;
 
 /// A logical line: Python joins lines inside brackets and after a backslash.
 struct Statement {
@@ -74,7 +74,7 @@ private:
                (rest_[end] != quote[0] || !rest_.substr(end).starts_with(quote)))
             end += rest_[end] == '\\' ? 2U : 1U;
         const std::string_view literal = rest_.substr(quote.size(), end - quote.size());
-        if (literals_ != nullptr && !triple && !literal.empty() && literal.size() <= longest_name &&
+        if (literals_ != nullptr && !triple && !literal.empty() && literal.size() <= longest_identifier &&
             (!contains(literal, " ") || literal.substr(1).starts_with(":")))
             literals_->push_back(with_wildcards(literal));
         const bool is_closed = end < rest_.size() && rest_[end] != '\n';

@@ -29,7 +29,7 @@ constexpr std::size_t NameOffset = 4, NameLength = 8, ValueOffset = 12, ValueLen
 
 constexpr std::uint32_t most_sets = 16384;
 constexpr std::uint32_t most_hosts = 16;
-constexpr std::uint32_t most_name_bytes = 512;
+constexpr std::uint32_t longest_api_set_name = 512;
 
 }  // namespace
 
@@ -40,7 +40,7 @@ bool is_api_set_name(std::string_view lower_case_name) {
 ApiSets::ApiSets(std::string_view section) {
     const ByteView view(section, ".apiset");
     const auto text = [&view](std::uint32_t at, std::uint32_t size) {
-        return lower(utf16_to_utf8(view.slice(at, std::min(size, most_name_bytes)).bytes()));
+        return lower(utf16_to_utf8(view.slice(at, std::min(size, longest_api_set_name)).bytes()));
     };
     try {
         if (view.u32(schema::Version) != schema::windows_10)

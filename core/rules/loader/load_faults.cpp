@@ -14,7 +14,7 @@
 namespace triage {
 namespace {
 
-constexpr std::size_t most_consequences = 50;
+constexpr std::size_t most_folded_faults = 50;
 constexpr std::size_t most_causes = 500;
 
 Severity severity_for(const Case& c, const LoadFault& fault, const Finding& finding) {
@@ -187,7 +187,7 @@ bool adds_to(const Finding& cause, const Finding& finding) {
                    return value_of(other.values, name) == value_of(finding.values, name);
                });
     };
-    return cause.consequences.size() < most_consequences && !repeats(cause) && !any_of(cause.consequences, repeats);
+    return cause.consequences.size() < most_folded_faults && !repeats(cause) && !any_of(cause.consequences, repeats);
 }
 
 void report_checks(Ruling& ruling, const Facts& facts, bool lacks_library, bool lacks_symbol) {

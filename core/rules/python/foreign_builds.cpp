@@ -6,7 +6,7 @@
 namespace triage {
 namespace {
 
-constexpr std::size_t most_consequences = 50;
+constexpr std::size_t most_folded_modules = 50;
 
 Finding finding_for(const Installer& installer, const ForeignBuild& build) {
     const auto version_of = [&](std::string_view name) {
@@ -86,7 +86,7 @@ void judge(const Case& c, const Installer& installer, std::vector<ForeignBuild> 
     Strings packages{builds.front().package};
     for (std::size_t i = 1; i < builds.size(); ++i) {
         add_unique(packages, builds[i].package);
-        if (finding.consequences.size() < most_consequences)
+        if (finding.consequences.size() < most_folded_modules)
             finding.consequences.push_back(finding_for(installer, builds[i]));
     }
     if (builds.front().python.empty())

@@ -4,14 +4,14 @@
 namespace triage::test {
 namespace {
 
-const std::string site = "venv/lib/python3.8/site-packages";
+const std::string python38_site = "venv/lib/python3.8/site-packages";
 
 /// A PyTorch of CUDA 10.2 in miniature, and an extension that relies on its being imported first.
 void make_environment(const Scratch& scratch) {
     scratch.write("venv/pyvenv.cfg", "version = 3.8.10\n");
-    scratch.write(site + "/torch-1.9.0+cu102.dist-info/METADATA", "Name: torch\n");
-    scratch.write(site + "/vision-0.1.dist-info/METADATA", "Name: vision\nRequires-Dist: torch (==1.9.0)\n");
-    scratch.build("cd " + site +
+    scratch.write(python38_site + "/torch-1.9.0+cu102.dist-info/METADATA", "Name: torch\n");
+    scratch.write(python38_site + "/vision-0.1.dist-info/METADATA", "Name: vision\nRequires-Dist: torch (==1.9.0)\n");
+    scratch.build("cd " + python38_site +
                   "; origin='-Wl,-rpath,$ORIGIN'\nlib torch/lib/libcudart-0123abcd.so.10.2 ''; lib torch/lib/libc10.so "
                   "'int _ZN3c103oldEv(){}'\n"
                   "lib torch/lib/libtorch_cuda.so '' torch/lib/libcudart* $origin\n"
@@ -35,8 +35,10 @@ private slots:
     void an_environment_is_judged_by_package() {
         const Scratch scratch;
         make_environment(scratch);
-        scratch.build("lib link/libmpi.so.40 ''; lib " + site + "/other/bootstrap_mpi.so '' link/libmpi.so.40");
-        for (const std::string& subject : {std::string("venv"), site, site + "/vision", site + "/vision/_C.so"})
+        scratch.build("lib link/libmpi.so.40 ''; lib " + python38_site +
+                      "/other/bootstrap_mpi.so '' link/libmpi.so.40");
+        for (const std::string& subject :
+             {std::string("venv"), python38_site, python38_site + "/vision", python38_site + "/vision/_C.so"})
             COMPARE_TEXT(raised(check(scratch.path(subject), {.gpus = {"V100"}})), "");
         const Report report = check(scratch.path("venv"), {.gpus = {"4090"}, .driver = "525.60.13"});
         COMPARE_TEXT(raised(report), "error cuda.no-kernel-image/gpu-too-new");
@@ -48,11 +50,12 @@ private slots:
     void a_frameworks_add_on_may_lack_its_library() {
         const Scratch scratch;
         make_environment(scratch);
-        scratch.write(site + "/torch-1.9.0+cu102.dist-info/RECORD",
+        scratch.write(python38_site + "/torch-1.9.0+cu102.dist-info/RECORD",
                       "torch/_C.cpython-38-x86_64-linux-gnu.so,,\ntorch/_extra.abi3.so,,\n");
-        scratch.build("lib link/libextra.so.0 ''; lib " + site + "/torch/_extra.abi3.so '' link/libextra.so.0");
+        scratch.build("lib link/libextra.so.0 ''; lib " + python38_site +
+                      "/torch/_extra.abi3.so '' link/libextra.so.0");
         COMPARE_TEXT(raised(check(scratch.path("venv"), {.gpus = {"V100"}})), "");
-        scratch.build("cd " + site + "; mv torch/_extra.abi3.so vision");
+        scratch.build("cd " + python38_site + "; mv torch/_extra.abi3.so vision");
         COMPARE_TEXT(raised(check(scratch.path("venv"), {.gpus = {"V100"}})), "error loader.library-missing");
     }
 
@@ -60,7 +63,7 @@ private slots:
         const Scratch scratch;
         make_environment(scratch);
         for (const std::string function : {"PyInit__C", "register_operators"}) {
-            scratch.build("cd " + site + "; lib vision/_C.so 'int " + function +
+            scratch.build("cd " + python38_site + "; lib vision/_C.so 'int " + function +
                           "(){_ZN3c103newEv();}' -Ltorch/lib -lc10");
             COMPARE_TEXT(raised(check(scratch.path("venv"), {.gpus = {"V100"}})), "error loader.symbol-missing/abi");
         }
@@ -70,7 +73,7 @@ private slots:
         const Scratch scratch;
         make_environment(scratch);
         scratch.build(
-            "cd " + site +
+            "cd " + python38_site +
             "; for v in 24 25; do lib addon/libtorch$v.so 'int f(){_ZN3c103newEv();}' -Ltorch/lib -lc10; done");
         COMPARE_TEXT(raised(check(scratch.path("venv"), {.gpus = {"V100"}})), "");
     }
@@ -86,10 +89,11 @@ private slots:
 
     void a_cpu_build_and_the_wrong_cuda_major() {
         const Scratch scratch;
-        scratch.write(site + "/torch-2.4.1+cpu.dist-info/METADATA", "");
-        scratch.build("lib " + site + "/torch/lib/libtorch_cpu.so ''");
+        scratch.write(python38_site + "/torch-2.4.1+cpu.dist-info/METADATA", "");
+        scratch.build("lib " + python38_site + "/torch/lib/libtorch_cpu.so ''");
         COMPARE_TEXT(raised(check(scratch.path("venv"), {.gpus = {"T4"}})), "warning python.cpu-only-build");
-        scratch.build("lib a/b/libcublas.so.11 ''; lib " + site + "/nvidia/cublas/lib/libcublas.so.12 ''; lib " + site +
+        scratch.build("lib a/b/libcublas.so.11 ''; lib " + python38_site +
+                      "/nvidia/cublas/lib/libcublas.so.12 ''; lib " + python38_site +
                       "/infer/m.abi3.so '' a/b/libcublas.so.11");
         const Report report = check(scratch.path("venv"), {.gpus = {"T4"}});
         COMPARE_TEXT(value(report, "library"), "libcublas.so.11");
@@ -117,7 +121,7 @@ private slots:
         SKIP_WITHOUT("zip")
         const Scratch scratch;
         make_environment(scratch);
-        scratch.build("top=$PWD; mkdir tmp; cd " + site +
+        scratch.build("top=$PWD; mkdir tmp; cd " + python38_site +
                       "; zip -qr $top/t.whl torch*; zip -qr $top/v.whl vision*\n"
                       "for z in gz xz bz2 zst; do tar -caf $top/t.tar.$z torch*; done; cd $top\n"
                       "cp t.tar.zst pkg-t.tar.zst; zip -q0 t.conda pkg-t.tar.zst; echo 2.0 >debian-binary; cp t.tar.xz "
