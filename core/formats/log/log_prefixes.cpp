@@ -54,6 +54,9 @@ struct PrefixEnd {
 
 /// A prefix ends with a sign, or with the space after a time or a level. "CUDA " is none, though lines may share it.
 std::vector<PrefixEnd> prefix_ends(std::string_view line, std::size_t longest) {
+    // glog's "I0302" and "W0302" are the program's own levels, and say how its words are meant.
+    if (line.size() > 5 && (line[0] == 'I' || line[0] == 'W') && all_of(line.substr(1, 4), is_digit))
+        return {};
     std::vector<PrefixEnd> ends;
     std::string shape;
     bool may_end = false;

@@ -77,6 +77,12 @@ private slots:
                     {"[AVHWDeviceContext @ 0x5] Cannot load libcuda.so.1\nOutput #0\nframe=   25 fps=0.0 Lsize=N/A",
                      "warning cuda.no-driver/library"},
                     {"a.cpp:4: Skipped\nno CUDA-capable device is detected\n[  PASSED  ] 2 tests.", ""},
+                    {"# Subtest: CUDA out of memory\n# pass 1\n# fail 0\n# cancelled 0\n# skipped 0\n# todo 0\n# "
+                     "duration_ms 5.1",
+                     ""},
+                    {"I0000 00:00:1.1 7 a.cc:1] one\nI0000 00:00:1.2 7 a.cc:1] two\nE0000 00:00:1.3 7 a.cc:5] failed "
+                     "call to cuInit: UNKNOWN ERROR (303)\n12 bytes written",
+                     "warning cuda.no-driver/not-installed"},
                     {"assert 'CUDA out of memory' in str(e)", ""},
                     {"[libx264 @ 0x5] using cpu capabilities: AVX2\nDone", ""}})
             COMPARE_TEXT(raised(explain(text)), said);
