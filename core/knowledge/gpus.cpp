@@ -33,9 +33,10 @@ Strings split_tokens(std::string_view name) {
 /// Leaves out brands, and all from the first word that describes the board rather than the chip.
 Strings model_tokens(std::string_view name) {
     static const Strings brands{"nvidia", "geforce", "tesla", "jetson", "grid", "tegra", "corporation", "dgx", "hgx"};
-    static const Strings board_words{"laptop",      "mobile", "notebook", "gpu",  "generation", "sxm", "pcie",
-                                     "nvl",         "hbm",    "with",     "max",  "oem",        "lhr", "blackwell",
-                                     "workstation", "server", "v",        "dgxs", "founders",   "oc"};
+    static const Strings board_words{"laptop",   "mobile",    "notebook",    "gpu",    "generation", "sxm",
+                                     "pcie",     "nvl",       "hbm",         "with",   "max",        "oem",
+                                     "lhr",      "blackwell", "workstation", "server", "v",          "dgxs",
+                                     "founders", "oc",        "embedded",    "pg"};
     const Strings all = split_tokens(replace_all(replace_all(lower(name), "geforce", "geforce "), "tesla", "tesla "));
     Strings kept;
     for (std::size_t i = 0; i < all.size(); ++i) {
@@ -91,6 +92,29 @@ std::vector<GpuModel> one_per_capability(Matches matches) {
     return models;
 }
 
+/// The product that a variant is made from, which has the same chip generation: RTX 2000E Ada, RTX A4000H, Orin Nano
+/// Super. An M is no such mark, as laptop parts often had another chip.
+Strings without_variant(Strings tokens) {
+    static const Strings marks{"a", "d", "e", "h", "super"};
+    for (std::size_t i = tokens.size(); i-- > 1;) {
+        if (has(marks, tokens[i]) && (tokens[i] == "super" || is_digit(tokens[i - 1][0])))
+            tokens.erase(tokens.begin() + static_cast<std::ptrdiff_t>(i));
+    }
+    return tokens;
+}
+
+/// "4090" is the RTX 4090 and "3050" the RTX 3050, before any variant with more words.
+std::vector<GpuModel> exactly_named(const Strings& tokens) {
+    auto found = one_per_capability([&](const Product& product) { return product.tokens == tokens; });
+    for (const char* series : {"rtx", "gtx", "gt"}) {
+        Strings longer = tokens;
+        longer.insert(longer.begin(), series);
+        if (found.empty() && tokens.front() != "titan")
+            found = one_per_capability([&](const Product& product) { return product.tokens == longer; });
+    }
+    return found;
+}
+
 std::optional<GpuModel> gpu_from_pci_spec(std::string_view spec) {
     const std::string text = replace_all(lower(spec), "0x", "");
     if (text.starts_with("10de:"))
@@ -104,16 +128,16 @@ std::vector<GpuModel> gpus_named(std::string_view name) {
     const Strings tokens = model_tokens(name);
     if (all_of(tokens, [](const std::string& token) { return token.size() < 2; }) && tokens.size() < 2)
         return {};
-    auto found = one_per_capability([&](const Product& product) { return product.tokens == tokens; });
-    // "4090" is the RTX 4090 and "3050" the RTX 3050, before any variant with more words.
-    for (const char* series : {"rtx", "gtx", "gt"}) {
-        Strings longer = tokens;
-        longer.insert(longer.begin(), series);
-        if (found.empty() && tokens.front() != "titan")
-            found = one_per_capability([&](const Product& product) { return product.tokens == longer; });
-    }
+    auto found = exactly_named(tokens);
     if (found.empty())
         found = one_per_capability([&](const Product& product) { return is_subsequence(tokens, product.tokens); });
+    // People write SUPER as S.
+    if (Strings spelt = tokens; found.empty() && tokens.back() == "s") {
+        spelt.back() = "super";
+        found = exactly_named(spelt);
+    }
+    if (found.empty())
+        found = exactly_named(without_variant(tokens));
     if (found.size() == 1 && !any_of(tokens, [](const std::string& token) { return is_digit(token[0]); }) &&
         tokens.size() == 1 && tokens[0] != "nano")
         found[0].name = trim(name);
@@ -164,6 +188,25 @@ int parse_capability(std::string_view text) {
         return 0;
     const int sm = to_int(join(tokens, ""));
     return sm >= 10 && (prefixed || tokens.size() == 2 || architecture(sm) != nullptr) ? sm : 0;
+}
+
+bool is_joined_to_arm(std::string_view name, int sm) {
+    constexpr int gb10 = 121;
+    const Architecture* gpu = architecture(sm);
+    return sm == gb10 || (gpu != nullptr && gpu->tegra) ||
+           glob_match_any({"*gh200*", "*gb200*", "*gb300*"}, lower(name));
+}
+
+Cpu implied_cpu(std::string_view name, int sm) {
+    // The T4G is a card, but is only to be had beside Amazon's Graviton.
+    return is_joined_to_arm(name, sm) || name.ends_with("T4G") ? Cpu::aarch64 : Cpu::unknown;
+}
+
+std::optional<Gfx> parse_gfx(std::string_view text) {
+    const std::string name = lower(trim(before(text, ":")));
+    const bool is_gfx = name.starts_with("gfx") && (name.size() == 6 || name.size() == 7) && is_digit(name[3]) &&
+                        name.find_first_not_of("0123456789abcdef", 3) == std::string::npos;
+    return is_gfx ? std::optional(Gfx{name}) : std::nullopt;
 }
 
 std::string other_vendor_of(std::string_view name) {

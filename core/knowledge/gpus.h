@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/base/text.h"
+#include "core/model/gpu_code.h"
 
 namespace triage {
 
@@ -21,6 +22,14 @@ Strings similar_gpu_names(std::string_view name);
 /// Four hex digits, of vendor 10de.
 std::optional<GpuModel> gpu_with_pci_id(std::string_view device_id);
 Strings all_gpu_names();
+
+/// Jetson's GPUs, GB10 and the Grace superchips share a module with their Arm processor, and sit in no slot.
+bool is_joined_to_arm(std::string_view name, int sm);
+/// The processor that such a GPU comes with. Unknown for a card, which goes into any machine.
+Cpu implied_cpu(std::string_view name, int sm);
+
+/// Reads "gfx1100" or "gfx90a:xnack-", and leaves out the features.
+std::optional<Gfx> parse_gfx(std::string_view text);
 
 /// "amd" or "intel" for a name that is one of theirs; else empty.
 std::string other_vendor_of(std::string_view name);

@@ -23,17 +23,26 @@ def output_of(*command: str | Path) -> str:
     return subprocess.run(command, capture_output=True, text=True, check=False).stdout
 
 
+def with_supported_gpus(devices: dict[str, tuple[int, str]], readme: str) -> dict[str, tuple[int, str]]:
+    """pci.ids names no chip for some laptop GPUs. NVIDIA gives each chip a block of 128 ids, so their neighbours tell it."""
+    blocks = {int(device, 16) >> 7: capability for device, (capability, _) in devices.items()}
+    supported = {device.lower(): (blocks[int(device, 16) >> 7], name)
+                 for name, device in re.findall(r"^\| (?:NVIDIA )?(.+?) +\| ([0-9A-F]{4})\b", readme, re.MULTILINE) if int(device, 16) >> 7 in blocks}
+    return supported | devices
+
+
 def pci_devices(paths: list[Path]) -> None:
-    """From pci.ids."""
+    """From pci.ids, and the README.md of NVIDIA's open-gpu-kernel-modules."""
     text = paths[0].read_text(encoding="utf-8")
     version = re.findall(r"Version: (\S+)", text)[0]
     print(f"# From pci.ids {version} by the PCI ID Project (BSD-3-Clause), vendor 10de; chips mapped to capabilities.")
+    print("# Ids for which it names no chip are from the list of GPUs in NVIDIA's open-gpu-kernel-modules.")
     print("# device id\tcapability\tname")
     vendor = re.split(r"\n(?=[0-9a-f]{4}  )", text.split("\n10de  ")[1])[0]
-    for device, chip, name in re.findall(r"^\t([0-9a-f]{4})  (\w+) \[(.+)\]$", vendor, re.MULTILINE):
-        for pattern, capability in CHIP_CAPABILITIES.items():
-            if re.match(pattern, chip):
-                print(device, capability, name, sep="\t")
+    devices = {device: (capability, name) for device, chip, name in re.findall(r"^\t([0-9a-f]{4})  (\w+) \[(.+)\]$", vendor, re.MULTILINE)
+               for pattern, capability in CHIP_CAPABILITIES.items() if re.match(pattern, chip)}
+    for device, row in sorted(with_supported_gpus(devices, paths[1].read_text(encoding="utf-8")).items()):
+        print(device, *row, sep="\t")
 
 
 def cuda_symbols(paths: list[Path]) -> None:

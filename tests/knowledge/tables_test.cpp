@@ -47,6 +47,21 @@ private slots:
             QVERIFY2(gpu_from_spec(spec).sm == sm, spec.c_str());
     }
 
+    void variants_and_laptop_parts_have_the_capability_of_their_chip() {
+        for (const auto& [sm, specs] : std::map<int, std::string>{
+                 {75, "NVIDIA T400E;2060S;GTX 1660 S;NVIDIA DGX Display;Matrox D-Series D2450"},
+                 {80, "NVIDIA AX800;NVIDIA A100-PG509-200;NVIDIA PG506-232"},
+                 {86, "NVIDIA GeForce MX570 A;NVIDIA RTX A4000H;NVIDIA RTX A500 Embedded GPU;10de:25ac;10de:25ec"},
+                 {87, "Jetson Orin Nano Super"},
+                 {89, "NVIDIA RTX 2000E Ada Generation;4070S;4070 Ti S;RTX 3050 A;10de:2717;10de:2757"},
+                 {120, "RTX PRO 6000D;10de:2c18;10de:2c19;10de:2c58;10de:2c59"}}) {
+            for (const std::string& spec : words(specs, ";"))
+                QVERIFY2(gpu_from_spec(spec).sm == sm, spec.c_str());
+        }
+        // It has another chip than the GTX 580.
+        QVERIFY(gpus_named("GTX 580M").empty());
+    }
+
     void doubtful_names_are_refused_with_help() {
         for (const auto& [spec, key] : Values{{"RTX 6000", "error.gpu-ambiguous"},
                                               {"GT 730", "error.gpu-ambiguous"},
