@@ -2,6 +2,7 @@
 
 #include "core/base/containers.h"
 #include "core/base/paths.h"
+#include "core/knowledge/gpus.h"
 #include "core/os/system.h"
 #include "core/probe/child.h"
 #include "core/probe/vendor_entries.h"
@@ -13,6 +14,10 @@ struct Nvml {
     Probe& probe;
     os::SharedLibrary library;
     TRIAGE_NVML_ENTRIES(TRIAGE_ENTRY)
+    // These take the place of calls that NVML has deprecated, and older drivers lack them.
+    TRIAGE_ENTRY(nvmlDeviceGetTemperatureV, int(Handle, NvmlTemperature*))
+    TRIAGE_ENTRY(nvmlDeviceGetCurrentClocksEventReasons, int(Handle, unsigned long long*))
+    TRIAGE_ENTRY(nvmlDeviceGetDriverModel_v2, int(Handle, int*, int*))
 };
 
 Strings nvml_names() {
@@ -64,12 +69,15 @@ GpuState state_of(const Nvml& nvml, Handle handle) {
     else if (NvmlMemory old{}; nvml.nvmlDeviceGetMemoryInfo(handle, &old) == 0)
         state.used_bytes = static_cast<std::int64_t>(old.used);
     state.users = users_of(nvml, handle);
-    if (unsigned celsius = 0; nvml.nvmlDeviceGetTemperature(handle, vendor::NVML_TEMPERATURE_GPU, &celsius) == 0)
+    if (NvmlTemperature now{.sensor = vendor::NVML_TEMPERATURE_GPU}; nvml.nvmlDeviceGetTemperatureV(handle, &now) == 0)
+        state.celsius = now.celsius;
+    else if (unsigned celsius = 0; nvml.nvmlDeviceGetTemperature(handle, vendor::NVML_TEMPERATURE_GPU, &celsius) == 0)
         state.celsius = static_cast<int>(celsius);
     state.watts = reading(nvml.nvmlDeviceGetPowerUsage, handle) / 1000;
     state.most_watts = reading(nvml.nvmlDeviceGetEnforcedPowerLimit, handle) / 1000;
     unsigned long long reasons = 0;
-    nvml.nvmlDeviceGetCurrentClocksThrottleReasons(handle, &reasons);
+    if (nvml.nvmlDeviceGetCurrentClocksEventReasons(handle, &reasons) != 0)
+        nvml.nvmlDeviceGetCurrentClocksThrottleReasons(handle, &reasons);
     for (const auto& [bit, throttle] : {std::pair(0x4U, Throttle::power_limit),
                                         {0x20U, Throttle::warm},
                                         {0x40U, Throttle::overheated},
@@ -77,10 +85,6 @@ GpuState state_of(const Nvml& nvml, Handle handle) {
         if ((reasons & bit) != 0)
             state.throttles.push_back(throttle);
     }
-    state.link_generation = reading(nvml.nvmlDeviceGetCurrPcieLinkGeneration, handle);
-    state.link_lanes = reading(nvml.nvmlDeviceGetCurrPcieLinkWidth, handle);
-    state.most_link_generation = reading(nvml.nvmlDeviceGetMaxPcieLinkGeneration, handle);
-    state.most_link_lanes = reading(nvml.nvmlDeviceGetMaxPcieLinkWidth, handle);
     if (int now = 0, next = 0; nvml.nvmlDeviceGetEccMode(handle, &now, &next) == 0)
         state.ecc = now != 0 ? "on" : "off";
     if (unsigned long long errors = 0;
@@ -88,12 +92,26 @@ GpuState state_of(const Nvml& nvml, Handle handle) {
                                          &errors) == 0)
         state.uncorrected_errors = static_cast<std::int64_t>(errors);
     // NVML knows TCC as WDM.
-    if (int now = 0, next = 0; nvml.nvmlDeviceGetDriverModel(handle, &now, &next) == 0)
+    if (int now = 0, next = 0; nvml.nvmlDeviceGetDriverModel_v2(handle, &now, &next) == 0 ||
+                               nvml.nvmlDeviceGetDriverModel(handle, &now, &next) == 0)
         state.driver_model = value_of(
             std::map<int, std::string>{
                 {vendor::NVML_DRIVER_WDDM, "WDDM"}, {vendor::NVML_DRIVER_WDM, "TCC"}, {2, "MCDM"}},
             now);
     return state;
+}
+
+void add_link(const Nvml& nvml, Handle handle, Device& device) {
+    const int generation = reading(nvml.nvmlDeviceGetCurrPcieLinkGeneration, handle);
+    const int lanes = reading(nvml.nvmlDeviceGetCurrPcieLinkWidth, handle);
+    if (generation > 0 && lanes > 0)
+        device.link = "PCIe " + std::to_string(generation) + ".0 x" + std::to_string(lanes);
+    if (!nvml.probe.request.trials)
+        return;
+    device.state.link_generation = generation;
+    device.state.link_lanes = lanes;
+    device.state.most_link_generation = reading(nvml.nvmlDeviceGetMaxPcieLinkGeneration, handle);
+    device.state.most_link_lanes = reading(nvml.nvmlDeviceGetMaxPcieLinkWidth, handle);
 }
 
 Device describe(const Nvml& nvml, Handle handle) {
@@ -113,9 +131,9 @@ Device describe(const Nvml& nvml, Handle handle) {
     }
     if (unsigned current = 0, pending = 0; nvml.nvmlDeviceGetMigMode(handle, &current, &pending) == 0)
         device.mig = current == 1;
-    const int generation = reading(nvml.nvmlDeviceGetCurrPcieLinkGeneration, handle);
-    if (const int lanes = reading(nvml.nvmlDeviceGetCurrPcieLinkWidth, handle); generation > 0 && lanes > 0)
-        device.link = "PCIe " + std::to_string(generation) + ".0 x" + std::to_string(lanes);
+    // Such a GPU is reached over NVLink or within its chip, and what NVML says of PCIe is a placeholder: 1.0 x1.
+    if (!is_joined_to_arm(device.name, device.sm))
+        add_link(nvml, handle, device);
     return device;
 }
 

@@ -118,6 +118,12 @@ struct NvmlMemory2 {
     unsigned long long used = 0;
 };
 
+struct NvmlTemperature {
+    unsigned version = sizeof(NvmlTemperature) | 1U << 24;
+    int sensor = 0;
+    int celsius = 0;
+};
+
 /// For the functions without a version in their name. Those with one have changed its size twice.
 struct NvmlProcess {
     unsigned pid;

@@ -9,7 +9,7 @@ FAKE nvmlSystemGetDriverVersion(char* text, unsigned size) {
     return std::snprintf(text, size, "460.84") < 0 ? 1 : 0;
 }
 FAKE nvmlDeviceGetCount_v2(unsigned* count) {
-    return answer(count, fake_mode() == "hot" ? 1 : 0);
+    return answer(count, fake_mode() == "hot" || fake_mode() == "superchip" ? 1 : 0);
 }
 FAKE nvmlDeviceGetHandleByIndex_v2(unsigned, void**) {
     return 0;
@@ -22,6 +22,27 @@ FAKE nvmlDeviceGetTemperature(void*, int, unsigned* celsius) {
 }
 FAKE nvmlDeviceGetCurrentClocksThrottleReasons(void*, unsigned long long* reasons) {
     return answer(reasons, 0x4 | 0x8 | 0x40);
+}
+
+// Only the superchip's driver answers the newer calls. 3 is "not supported".
+FAKE nvmlDeviceGetTemperatureV(void*, unsigned* version_sensor_celsius) {
+    return fake_mode() == "superchip" && version_sensor_celsius[0] == 0x100000C ? answer(version_sensor_celsius + 2, 41)
+                                                                                : 3;
+}
+FAKE nvmlDeviceGetCurrentClocksEventReasons(void*, unsigned long long* reasons) {
+    return fake_mode() == "superchip" ? answer(reasons, 0) : 3;
+}
+FAKE nvmlDeviceGetName(void*, char* text, unsigned size) {
+    return std::snprintf(text, size, fake_mode() == "superchip" ? "NVIDIA GH200 480GB" : "Tesla P40") < 0 ? 1 : 0;
+}
+FAKE nvmlDeviceGetCurrPcieLinkGeneration(void*, unsigned* generation) {
+    return answer(generation, 1);
+}
+FAKE nvmlDeviceGetCurrPcieLinkWidth(void*, unsigned* lanes) {
+    return answer(lanes, fake_mode() == "superchip" ? 1 : 16);
+}
+FAKE nvmlDeviceGetMaxPcieLinkWidth(void*, unsigned* lanes) {
+    return answer(lanes, 16);
 }
 FAKE nvmlDeviceGetDriverModel(void*, int* now, int*) {
     return answer(now, 1);

@@ -93,6 +93,15 @@ private slots:
                      "TCC python 0");
         QCOMPARE(state.throttles, (std::vector{Throttle::power_limit, Throttle::overheated}));
         QVERIFY(report.devices[0].features.empty());
+        COMPARE_TEXT(report.devices[0].link + " " + std::to_string(state.celsius), "PCIe 1.0 x16 96");
+    }
+
+    void a_superchip_has_no_slot_and_its_driver_gets_the_newer_calls() {
+        const FakeMachine fake("superchip");
+        const Report report = run({.quick = true});
+        const Device& device = report.devices.at(0);
+        QVERIFY(device.link.empty() && device.state.link_lanes == 0 && device.state.throttles.empty());
+        QCOMPARE(device.state.celsius, 41);
     }
 
     void each_failure_is_named() {
