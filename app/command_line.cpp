@@ -19,6 +19,17 @@ std::vector<int> dimensions(const std::string& text) {
     return numbers;
 }
 
+Cpu typed_cpu(const std::string& name) {
+    if (cpu_named(name) == Cpu::unknown)
+        throw Failure("error.bad-cpu", {{"text", name}});
+    return cpu_named(name);
+}
+
+bool names_a_target(const Request& request) {
+    return !request.gpus.empty() || !request.machines.empty() || !request.driver.empty() || !request.root.empty() ||
+           request.cpu != Cpu::unknown || !request.glibc.empty();
+}
+
 /// Our own arguments, and the command after `run`. That starts behind "--", or else at the first word that is no
 /// option.
 std::pair<Strings, Strings> split_off_command(const Strings& arguments) {
@@ -167,6 +178,10 @@ private:
         add_repeatable(&app_, "--gpu", request_.gpus, "SPEC");
         app_.add_option("--driver", request_.driver, help("driver"))->type_name("VERSION");
         add_repeatable(&app_, "--machine", request_.machines, "REPORT");
+        app_.add_option_function<std::string>(
+                "--cpu", [this](const std::string& name) { request_.cpu = typed_cpu(name); }, help("cpu"))
+            ->type_name("x86-64|aarch64");
+        app_.add_option("--glibc", request_.glibc, help("glibc"))->type_name("VERSION");
         app_.add_option("--root", request_.root, help("root"))->type_name("DIR");
         add_repeatable(&app_, "--env", variables_, "NAME=VALUE");
         app_.add_option("--encoding", request_.encoding, help("encoding"))->type_name("NAME");
@@ -199,8 +214,7 @@ private:
         const std::string* report = find_first(request_.paths, is_saved_report);
         if (report == nullptr)
             return;
-        if (request_.paths.size() > 1 || !request_.gpus.empty() || !request_.machines.empty() ||
-            !request_.driver.empty() || !request_.root.empty() || !request_.environment.empty() || request_.trial ||
+        if (request_.paths.size() > 1 || names_a_target(request_) || !request_.environment.empty() || request_.trial ||
             request_.this_machine)
             throw Failure("error.report-not-judged", {{"path", *report}});
         request_.saved_report = true;
@@ -228,8 +242,7 @@ private:
         if (!request_.libraries_from.empty() && request_.kind != ReportKind::conv &&
             (request_.kind != ReportKind::inspect || request_.saved_report))
             throw Failure("error.libraries-not-taken");
-        if (!job_spec(request_.kind).takes_target &&
-            !(request_.gpus.empty() && request_.machines.empty() && request_.driver.empty() && request_.root.empty()))
+        if (!job_spec(request_.kind).takes_target && names_a_target(request_))
             throw Failure("error.target-not-taken");
     }
 

@@ -4,8 +4,10 @@
 #include "core/collect/log/implied_symptoms.h"
 #include "core/collect/log/log_setting.h"
 #include "core/collect/log/log_symptoms.h"
+#include "core/collect/log/log_topics.h"
 #include "core/collect/machine/probe_symptoms.h"
 #include "core/collect/run/run_symptoms.h"
+#include "core/knowledge/gpus.h"
 
 namespace triage {
 namespace {
@@ -41,15 +43,27 @@ void add_files(Case& c) {
     }
 }
 
+/// Packages must suit the Python that is there, whatever was said of the machine.
+Cpu cpu_for_packages(const Facts& facts, const Target& target) {
+    const Cpu of_files = cpu_named(facts.packages.empty() ? "" : facts.packages.front().machine);
+    for (const Cpu cpu : {of_files, target.cpu, facts.requested.cpu, implied_cpu(target.name, target.sm())}) {
+        if (cpu != Cpu::unknown)
+            return cpu;
+    }
+    return LogTopics(facts.log).says(LogTopic::arm) ? Cpu::aarch64 : Cpu::unknown;
+}
+
 void add_targets(Case& c) {
     const Target logged = c.system.targets.empty() ? Target() : c.target();
     c.system.targets = c.facts.targets.empty() ? std::vector{logged} : c.facts.targets;
     for (Target& target : c.system.targets) {
-        if (target.driver.empty() && target.cuda.empty()) {
+        if (target.driver.empty() && target.cuda.empty() && !target.is_amd()) {
             target.driver = logged.driver;
             target.cuda = logged.cuda;
         }
         target.platform = c.system.platform;
+        target.cpu = cpu_for_packages(c.facts, target);
+        target.glibc = target.glibc ? target.glibc : c.facts.requested.glibc;
     }
     c.program.package.platform = c.system.platform;
 }

@@ -28,6 +28,10 @@ Question question_of(const Request& request, const Strings& own_options) {
         add("--driver", request.driver);
     for (const std::string& path : request.machines)
         add("--machine", whole(path));
+    if (request.cpu != Cpu::unknown)
+        add("--cpu", name_of(request.cpu));
+    if (!request.glibc.empty())
+        add("--glibc", request.glibc);
     if (!request.python.empty())
         add("--python", request.python);
     if (request.platform)

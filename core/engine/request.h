@@ -20,6 +20,8 @@ struct Request {
     Strings gpus;
     std::string driver;
     Strings machines;
+    Cpu cpu = Cpu::unknown;  ///< These two go before what the GPU or the machine tells.
+    std::string glibc;
     bool this_machine = false;  ///< For a log, which is otherwise judged by its own words alone.
     std::string root;
     std::string image;  ///< Which of those in an archive: a tag, a platform or an id.

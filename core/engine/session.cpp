@@ -7,6 +7,7 @@
 #include "core/collect/python/environment_facts.h"
 #include "core/engine/jobs.h"
 #include "core/engine/output.h"
+#include "core/engine/targets.h"
 #include "core/engine/workspace.h"
 #include "core/knowledge/gpus.h"
 #include "core/os/system.h"
@@ -91,7 +92,7 @@ Report Session::run(const Request& request, const Progress& progress) {
     const os::ReadRecord record(files_read_);
     if (request.saved_report)
         return reopen(request.paths.at(0));
-    Facts facts;
+    Facts facts{.requested = {.cpu = request.cpu, .glibc = typed_glibc(request)}};
     try {
         job_spec(request.kind).gather(request, *workspace_, facts, progress);
     } catch (const Cancelled&) {

@@ -5,6 +5,7 @@
 #include "core/engine/output.h"
 #include "core/knowledge/cuda_releases.h"
 #include "core/knowledge/gpus.h"
+#include "core/os/system.h"
 
 namespace triage {
 namespace {
@@ -21,10 +22,36 @@ std::string driver_version(const std::string& typed) {
     return text;
 }
 
+Target target_from_spec(const std::string& spec, const std::string& driver) {
+    if (const std::optional<Gfx> gfx = parse_gfx(spec))
+        return {.arch = *gfx};
+    const GpuModel model = gpu_from_spec(spec);
+    return {.name = model.name,
+            .arch = model.sm,
+            .driver = driver,
+            .cuda = cuda_of_driver(Version(driver)).text(),
+            .cpu = implied_cpu(model.name, model.sm)};
+}
+
 }  // namespace
 
-Cpu cpu_in(std::string_view system) {
-    return cpu_named(system.substr(system.rfind(' ') + 1));
+Version typed_glibc(const Request& request) {
+    const Version glibc(request.glibc);
+    if (!request.glibc.empty() && (glibc.count() < 2 || glibc.first() != 2))
+        throw Failure("error.bad-glibc", {{"text", request.glibc}});
+    return glibc.release();
+}
+
+void apply_cpu_and_glibc(const Request& request, std::vector<Target>& targets) {
+    const Version glibc = typed_glibc(request);
+    for (Target& target : targets) {
+        target.glibc = glibc ? glibc : target.glibc;
+        if (request.cpu == Cpu::unknown)
+            continue;
+        if (const Cpu own = implied_cpu(target.name, target.sm()); own != Cpu::unknown && own != request.cpu)
+            throw Failure("error.cpu-of-gpu", {{"gpu", target.label()}, {"cpu", name_of(own)}});
+        target.cpu = request.cpu;
+    }
 }
 
 std::vector<Target> named_targets(const Request& request) {
@@ -32,21 +59,18 @@ std::vector<Target> named_targets(const Request& request) {
         throw Failure("error.driver-without-gpu");
     const std::string driver = request.driver.empty() ? "" : driver_version(request.driver);
     std::vector<Target> targets;
-    for (const std::string& spec : request.gpus) {
-        const GpuModel model = gpu_from_spec(spec);
-        targets.push_back({model.name, model.sm, driver, cuda_of_driver(Version(driver)).text()});
-    }
+    for (const std::string& spec : request.gpus)
+        targets.push_back(target_from_spec(spec, driver));
     for (const std::string& path : request.machines) {
         const Report saved = load_report(path);
         std::vector<Target> found = targets_of(saved.machine, saved.devices);
         if (found.empty())
             throw Failure("error.machine-without-gpu", {{"path", path}});
-        for (Target& target : found) {
+        for (Target& target : found)
             target.source = path;
-            target.cpu = cpu_in(saved.machine.system);
-        }
         append(targets, std::move(found));
     }
+    apply_cpu_and_glibc(request, targets);
     return targets;
 }
 
@@ -56,9 +80,15 @@ PackageRequest package_request_of(const Request& request) {
         throw Failure("error.bad-python", {{"text", request.python}});
     PackageRequest requested{.python = python.release().text(),
                              .platform = request.platform.value_or(host_platform()),
-                             .pypi_only = request.pypi_only};
+                             .pypi_only = request.pypi_only,
+                             .cpu = request.cpu,
+                             .glibc = typed_glibc(request)};
     if (!request.platform && !request.machines.empty())
         requested.platform = load_report(request.machines.front()).machine.platform;
+    if (request.gpus.empty() && request.machines.empty()) {
+        requested.cpu = requested.cpu != Cpu::unknown ? requested.cpu : host_cpu();
+        requested.glibc = requested.glibc || !request.root.empty() ? requested.glibc : Version(os::glibc_version());
+    }
     return requested;
 }
 

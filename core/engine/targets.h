@@ -10,7 +10,10 @@ std::vector<Target> named_targets(const Request& request);
 /// The Python and system that packages are wanted for. Throws a Failure if the Python is no version.
 PackageRequest package_request_of(const Request& request);
 
-/// The processor in a description of a Linux system.
-Cpu cpu_in(std::string_view system);
+/// Empty if --glibc is not given. Throws a Failure if it is no version of glibc.
+Version typed_glibc(const Request& request);
+
+/// Gives the targets what --cpu and --glibc say. Throws a Failure if a GPU comes with another processor.
+void apply_cpu_and_glibc(const Request& request, std::vector<Target>& targets);
 
 }  // namespace triage

@@ -1,6 +1,7 @@
 #include "core/engine/workspace.h"
 
 #include "core/base/paths.h"
+#include "core/engine/targets.h"
 #include "core/os/system.h"
 
 namespace triage {
@@ -13,6 +14,7 @@ void Workspace::add_local_gpus(const Request& request, Facts& facts, const Progr
     take_survey(facts, found);
     for (Target& target : facts.targets)
         target.local = true;
+    apply_cpu_and_glibc(request, facts.targets);
 }
 
 void take_survey(Facts& facts, MachineFacts survey) {

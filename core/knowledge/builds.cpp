@@ -35,20 +35,25 @@ void read_code(const std::string& cell, Build& build) {
 
 Build read_build(const Family& family, std::string_view line) {
     Strings row = split(line, "\t");
-    row.resize(11);
+    row.resize(13);
+    const std::string& pythons = row[7];
+    const std::string& index = row[9];
     Build build{.family = &family,
                 .install = parse_requirement(row[1]),
                 .version = row[2],
                 .platform = platform_named(row[3]),
-                .cuda = Version(row[4]),
-                .oldest_python = Version(row[5]),
-                .newest_python = Version(contains(row[5], "-") ? after(row[5], "-") : row[5]),
-                .index = row[7] == "source" ? "" : row[7],
-                .from_source = row[7] == "source",
-                .additions = words(row[9], " "),
-                .known_from = row[10]};
-    read_code(row[6], build);
-    for (const std::string& text : words(row[8] + " " + row[9], " "))
+                .cpu = cpu_named(row[4]),
+                .glibc = Version(row[5]),
+                .cuda = Version(row[6]),
+                .oldest_python = Version(pythons),
+                .newest_python = Version(contains(pythons, "-") ? after(pythons, "-") : pythons),
+                .index = contains(index, "://") ? index : "",
+                .from_source = index == "source",
+                .is_stub = index == "stub",
+                .additions = words(row[11], " "),
+                .known_from = row[12]};
+    read_code(row[8], build);
+    for (const std::string& text : words(row[10] + " " + row[11], " "))
         build.requirements.push_back(parse_requirement(text));
     return build;
 }

@@ -20,30 +20,34 @@ struct Family {
     bool twin = false;
 };
 
-/// One release of a family for one system and CUDA. See tables/builds.tsv.
+/// One release of a family for one system, processor and CUDA. See tables/builds.tsv.
 struct Build {
     const Family* family = nullptr;
     Requirement install;  ///< Its name and extras.
     std::string version;
     Platform platform = Platform::unknown;
-    Version cuda;  ///< Empty if it goes with any.
+    Cpu cpu = Cpu::x86_64;
+    Version glibc;  ///< The oldest on which it installs. Empty if any will do.
+    Version cuda;   ///< Empty if it goes with any.
     Version oldest_python;
     Version newest_python;      ///< Empty if there is no end.
     std::vector<Image> images;  ///< Empty if it compiles or picks its code at run time.
     int oldest_sm = 0;
     std::string index;  ///< Empty for PyPI.
     bool from_source = false;
+    bool is_stub = false;  ///< What PyPI has of it fetches the libraries from its maker as it installs.
     std::vector<Requirement> requirements;  ///< Declared or not.
     Strings additions;                      ///< The undeclared ones, which a command must name.
     std::string known_from;
 
+    bool is_on_pypi() const { return index.empty() && !is_stub; }
     std::string pinned() const { return install.text() + "==" + version; }
 };
 
 const std::vector<Family>& families();
 /// Null for a package that the tables do not know.
 const Family* family_of(std::string_view package);
-/// Newest first.
+/// Newest first, and of one release those for x86-64 first.
 const std::vector<Build>& builds_of(const Family& family);
 /// The day on which the builds were listed.
 std::string builds_date();

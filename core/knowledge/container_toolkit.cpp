@@ -33,11 +33,6 @@ Strings brands_of(std::string_view gpu_name, int sm) {
     }
 }
 
-Cpu usual_cpu_of(std::string_view gpu_name, int sm) {
-    const bool has_grace = glob_match_any({"*gh200*", "*gb10*", "*gb200*", "*gb300*", "*dgx spark*"}, lower(gpu_name));
-    return has_grace || market_of(gpu_name, sm) == Market::embedded ? Cpu::aarch64 : Cpu::x86_64;
-}
-
 std::string capability_for(std::string_view library) {
     static const auto table = embedded_table("driver_capabilities", 2);
     const std::string stem = library_stem(library);

@@ -5,7 +5,6 @@
 
 #include "core/base/text.h"
 #include "core/base/version.h"
-#include "core/model/gpu_code.h"
 
 namespace triage {
 
@@ -15,8 +14,6 @@ enum class Market { unknown, consumer, workstation, data_centre, embedded };
 Market market_of(std::string_view gpu_name, int sm);
 /// Those that the driver may report for it. Cards of one market have changed theirs between drivers.
 Strings brands_of(std::string_view gpu_name, int sm);
-/// Arm for GPUs that come joined to such a processor, and else x86-64.
-Cpu usual_cpu_of(std::string_view gpu_name, int sm);
 
 /// Empty for a library that the toolkit does not bring.
 std::string capability_for(std::string_view library);

@@ -33,6 +33,8 @@ std::string user_name();
 std::string host_name();
 /// "Debian GNU/Linux 12 (bookworm), Linux 6.1.0 x86_64".
 std::string system_description();
+/// "2.36". Empty on Windows, and under another C library.
+std::string glibc_version();
 /// "zh_CN.UTF-8", "en-US".
 std::string locale_name();
 /// UTC, as in ISO 8601.

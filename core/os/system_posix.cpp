@@ -1,6 +1,8 @@
 #include <sys/ioctl.h>
 #include <sys/utsname.h>
 
+#include <array>
+
 #include "core/os/descriptor_posix.h"
 #include "core/os/files.h"
 #include "core/os/system.h"
@@ -63,6 +65,12 @@ std::string system_description() {
     const std::string name = replace_all(before(after(release, "\nPRETTY_NAME="), "\n"), "\"", "");
     const utsname names = kernel();
     return (name.empty() ? "" : name + ", ") + join({names.sysname, names.release, names.machine}, " ");
+}
+
+std::string glibc_version() {
+    std::array<char, 64> text{};
+    ::confstr(_CS_GNU_LIBC_VERSION, text.data(), text.size());
+    return std::string(after(text.data(), "glibc "));
 }
 
 std::string locale_name() {

@@ -85,6 +85,10 @@ std::string system_description() {
     return name + " (" + build + ")";
 }
 
+std::string glibc_version() {
+    return {};
+}
+
 std::string locale_name() {
     return PRIMARYLANGID(GetUserDefaultUILanguage()) == LANG_CHINESE ? "zh-CN" : "en";
 }

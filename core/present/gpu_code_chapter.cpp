@@ -48,7 +48,7 @@ public:
         for (const Target& target : targets) {
             const std::string name = replace_all(replace_all(target.name, "NVIDIA ", ""), "GeForce ", "");
             map.rows[0].push_back(
-                {c_.strong(name.empty() ? sm_name(target.sm()) : name),
+                {c_.strong(name.empty() ? target.arch_name() : name),
                  c_.faint(target.source.empty() ? c_.words(target.local ? "label.yours" : "label.target")
                                                 : std::string(paths::name(target.source)))});
         }

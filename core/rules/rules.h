@@ -13,6 +13,7 @@ Ruling overlapping_packages(const Case& c);
 Ruling broken_requirements(const Case& c);
 Ruling foreign_builds(const Case& c);
 Ruling requested_packages(const Case& c);
+Ruling file_processors(const Case& c);
 Ruling load_faults(const Case& c);
 Ruling driver_state(const Case& c);
 Ruling kernel_images(const Case& c);
@@ -34,9 +35,10 @@ Ruling stated_faults(const Case& c);
 
 /// Among findings of one severity, this is the order in which a program would run into them.
 inline constexpr std::array rules{
-    image_start,    image_driver, requested_packages, overlapping_packages, broken_requirements, foreign_builds,
-    load_faults,    driver_state, kernel_images,      driver_versions,      python_packages,     kernel_sources,
-    block_memory,   file_state,   unread_files,       probe_endings,        device_trials,       cudnn_state,
-    math_libraries, gpu_health,   toolkit_fit,        build_tools,          opencl_setup,        stated_faults};
+    image_start,     image_driver,    requested_packages, overlapping_packages, broken_requirements,
+    foreign_builds,  file_processors, load_faults,        driver_state,         kernel_images,
+    driver_versions, python_packages, kernel_sources,     block_memory,         file_state,
+    unread_files,    probe_endings,   device_trials,      cudnn_state,          math_libraries,
+    gpu_health,      toolkit_fit,     build_tools,        opencl_setup,         stated_faults};
 
 }  // namespace triage

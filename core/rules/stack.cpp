@@ -46,7 +46,7 @@ public:
     Layer gpu() const {
         const Target& target = this->target();
         const Architecture* known = architecture(target.sm());
-        const std::string sm = target.sm() != 0 ? sm_name(target.sm()) : "";
+        const std::string sm = target.arch_name();
         Layer layer =
             stated(LayerKind::gpu,
                    target.name.empty() ? sm : replace_all(replace_all(target.name, "NVIDIA ", ""), "GeForce ", ""),

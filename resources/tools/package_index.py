@@ -22,6 +22,10 @@ from pip._vendor.packaging.utils import InvalidWheelFilename, parse_wheel_filena
 from pip._vendor.packaging.version import InvalidVersion, Version
 
 OPEN_ENDED = 99
+ARM = "linux-aarch64"  # The other systems, "linux" and "windows", are x86-64.
+# A manylinux tag names the oldest glibc that a wheel installs on (PEP 600). These are the names from before that.
+LEGACY_GLIBC = {"manylinux1": "2_5", "manylinux2010": "2_12", "manylinux2014": "2_17"}
+NO_GLIBC = Version("0")
 TLS = ssl.create_default_context()  # Shared, since loading the certificates takes longer than a request.
 
 
@@ -32,6 +36,7 @@ class File:
     size: int
     pythons: frozenset[int]  # The minor versions of Python 3.
     uploaded: datetime.date
+    glibc: Version = NO_GLIBC
 
 
 @cache
@@ -63,6 +68,8 @@ def wheel_targets(filename: str) -> tuple[Version, set[str], set[int]]:
     for tag in tags:
         if tag.platform == "any" or (tag.platform.startswith("manylinux") and tag.platform.endswith("x86_64")):
             systems.add("linux")
+        if tag.platform == "any" or (tag.platform.startswith("manylinux") and tag.platform.endswith("aarch64")):
+            systems.add(ARM)
         if tag.platform in ("any", "win_amd64"):
             systems.add("windows")
         # Free-threaded wheels do not install in the ordinary interpreter.
@@ -72,9 +79,15 @@ def wheel_targets(filename: str) -> tuple[Version, set[str], set[int]]:
     return version, systems, pythons
 
 
+def least_glibc(filename: str) -> Version:
+    """A wheel with several tags installs where any of them does."""
+    tags = re.findall(r"(manylinux\d+)_|manylinux_(\d+_\d+)_", filename)
+    return min((Version(LEGACY_GLIBC.get(legacy, number).replace("_", ".")) for legacy, number in tags), default=NO_GLIBC)
+
+
 @cache
 def releases(project: str) -> dict[tuple[Version, str], list[File]]:
-    """The x86-64 wheels of each final release, by version and system. Source archives are under the system "source"."""
+    """The wheels of each final release, by version and system. Source archives are under the system "source"."""
     page = f"{index_url()}/{project}/"
     listing: list[dict[str, Any]] = json.loads(fetch(page, {"Accept": "application/vnd.pypi.simple.v1+json"}))["files"]
     found: dict[tuple[Version, str], list[File]] = {}
@@ -92,7 +105,7 @@ def releases(project: str) -> dict[tuple[Version, str], list[File]]:
         pythons = {minor for minor in pythons if minor >= 6 and f"3.{minor}.9" in allowed}
         if pythons and not entry.get("yanked") and not version.is_prerelease:
             file = File(name, urllib.parse.urljoin(page, entry["url"]), entry["size"], frozenset(pythons),
-                        datetime.date.fromisoformat(entry["upload-time"][:10]))
+                        datetime.date.fromisoformat(entry["upload-time"][:10]), least_glibc(name))
             for system in systems:
                 found.setdefault((version, system), []).append(file)
     return found

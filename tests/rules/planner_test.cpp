@@ -3,6 +3,7 @@
 #include "core/fixes/planner/plan.h"
 #include "core/knowledge/cuda_releases.h"
 #include "tests/support/harness.h"
+#include "tests/support/python_environment.h"
 
 namespace triage::test {
 namespace {
@@ -26,6 +27,11 @@ std::string notes_of(const Report& report) {
     for (const Message& note : report.plan.notes)
         text += note.text + "\n";
     return text;
+}
+
+bool is_unknown(const Report& report) {
+    return report.status == Status::unknown && report.plan.packages.empty() &&
+           contains(report.summary.text, "none in our tables");
 }
 
 /// What the rules for real files say of a package with this build's code and CUDA runtime.
@@ -79,7 +85,7 @@ private slots:
                 wants[0].family->name + " " + target.label() + " " + target.driver + " " + base.python.text();
             for (const Build* build : chosen) {
                 const std::string objection = objection_of_rules(*build, target);
-                QVERIFY2(objection.empty() && serves_python(*build, base.python) && build->platform == base.platform,
+                QVERIFY2(objection.empty() && serves_python(*build, base.python) && is_made_for(*build, setting),
                          (about + ": " + build->pinned() + " " + objection).c_str());
                 for (const Build* other : chosen) {
                     QVERIFY2(all_of(build->requirements,
@@ -99,7 +105,7 @@ private slots:
                 const Build* cudnn = default_cudnn(build, setting);
                 const bool needs_torch =
                     any_of(build.requirements, [](const Requirement& each) { return each.name == "torch"; });
-                if (build.platform == base.platform && serves_python(build, base.python) && !needs_torch &&
+                if (is_made_for(build, setting) && serves_python(build, base.python) && !needs_torch &&
                     (cudnn == nullptr || objection_of_rules(*cudnn, target).empty()))
                     QVERIFY2(!objection_of_rules(build, target).empty(),
                              (about + ": " + build.pinned() + " fits").c_str());
@@ -133,6 +139,95 @@ private slots:
             commands_of(advise("torch torchvision", {.gpus = {"Radeon RX 7900 XTX"}}).plan.commands);
         QVERIFY2(contains(commands, "rocm") && !contains(commands, "+cu"), commands.c_str());
         VERIFY_CONTAINS(commands_of(advise("torch", {.gpus = {"Intel Arc A770"}}).plan.commands), "xpu");
+    }
+
+    void an_amd_gpu_on_windows_gets_amds_wheels_and_a_gap_is_unknown() {
+        const Request radeon{.gpus = {"RX 7900 XTX"}, .platform = Platform::windows};
+        const Report torch = advise("torch torchvision", radeon);
+        COMPARE_TEXT(raised(torch), "");
+        VERIFY_CONTAINS(commands_of(torch.plan.commands), "torchvision[device-all]");
+        VERIFY_CONTAINS(commands_of(torch.plan.commands), "--index-url https://stable.repo.amd.com/rocm/whl-next/");
+        QVERIFY(is_unknown(advise("vllm", {.gpus = {"gfx942"}})));
+        QVERIFY(is_unknown(advise("torch", {.gpus = {"gfx942"}, .cpu = Cpu::aarch64})));
+    }
+
+    void arm_machines_get_only_builds_that_are_known_for_arm() {
+        for (const char* gpu : {"GB10", "GH200", "GB200", "GB300", "sm_121", "Jetson AGX Thor"}) {
+            const Report torch = advise("torch torchvision", {.gpus = {gpu}, .python = "3.12"});
+            QVERIFY2(torch.status == Status::ok && Version(torch.plan.packages.at(0).version) >= Version(2, 11), gpu);
+            // Their Arm wheels are for the CPU, or there are none.
+            for (const char* package : {"tensorflow", "ctranslate2", "paddle", "torch==2.8.0"})
+                QVERIFY2(is_unknown(advise(package, {.gpus = {gpu}, .python = "3.12"})), package);
+        }
+        VERIFY_CONTAINS(commands_of(advise("torch", {.gpus = {"GH200"}, .driver = "550.54"}).plan.commands), "+cu126");
+        QVERIFY(is_unknown(advise("tensorflow", {.gpus = {"H100"}, .cpu = Cpu::aarch64})));
+        for (const char* package : {"torch", "jax", "cupy"})
+            QVERIFY2(is_unknown(advise(package, {.gpus = {"Jetson Orin Nano"}})), package);
+        QVERIFY(is_unknown(advise("torch", {.gpus = {"H100", "GH200"}})));
+    }
+
+    void a_list_is_judged_for_each_processor() {
+        const Scratch scratch;
+        const std::string list =
+            scratch.write("requirements.txt",
+                          "torch==2.4.1; platform_machine == 'x86_64'\ntorch==2.14.1; platform_machine == 'aarch64'\n");
+        VERIFY_CONTAINS(check(list, {.gpus = {"GH200"}}).summary.text, "torch 2.14.1");
+        VERIFY_CONTAINS(check(list, {.gpus = {"H100"}}).summary.text, "torch 2.4.1");
+        scratch.write("requirements.txt", "torch==2.4.1\n");
+        QVERIFY(is_unknown(check(list, {.gpus = {"H100", "GH200"}})));
+        QCOMPARE(check(list, {.gpus = {"GH200", "5090"}}).status, Status::error);
+        QCOMPARE(check(list, {.gpus = {"gfx1100"}}).status, Status::unknown);
+    }
+
+    void a_log_from_arm_gets_a_build_for_arm() {
+        const std::string failure = "\ntorch 2.6.0+cpu\nAssertionError: Torch not compiled with CUDA enabled";
+        const auto fix_for = [&failure](const std::string& system, Request request) {
+            request.kind = ReportKind::explain;
+            request.pasted_text = system + failure;
+            return first_fix(run(request));
+        };
+        VERIFY_CONTAINS(fix_for("Linux 6.8.0 x86_64, integrated graphics", {.gpus = {"H100"}}), "torch==2.6.0");
+        VERIFY_CONTAINS(fix_for("Linux 6.8.0 aarch64", {.gpus = {"H100"}, .driver = "580.95"}), "torch==2.11.0");
+        // Without its GPU, it may be a Jetson.
+        QVERIFY(!contains(fix_for("Linux 6.8.0 aarch64", {}), "torch=="));
+    }
+
+    void an_old_glibc_gets_only_wheels_that_install() {
+        const Report centos = advise("torch", {.gpus = {"A100"}, .glibc = "2.17", .python = "3.11"});
+        COMPARE_TEXT(centos.plan.packages.at(0).version, "2.6.0");
+        VERIFY_CONTAINS(notes_of(centos), "needs a newer glibc");
+        const Report rhel = advise("vllm", {.gpus = {"4090"}, .driver = "570", .glibc = "2.28"});
+        QVERIFY(Version(rhel.plan.packages.at(0).version) < Version(0, 12));
+        VERIFY_CONTAINS(notes_of(advise("vllm", {.gpus = {"4090"}, .driver = "570"})), "It needs glibc 2.31");
+        const Report pinned = advise("torch==2.8.0", {.gpus = {"A100"}, .glibc = "2.17"});
+        COMPARE_TEXT(raised(pinned) + " " + value(pinned, "needed_glibc"), "error python.no-build-fits/glibc 2.28");
+        VERIFY_CONTAINS(first_fix(pinned), "torch==2.6.0");
+        COMPARE_TEXT(raised(advise("torch", {.gpus = {"5090"}, .glibc = "2.17", .python = "3.8"})),
+                     "error python.no-build-fits/glibc");
+    }
+
+    void what_the_tables_leave_out_is_unknown() {
+        QVERIFY(is_unknown(advise("tensorflow", {.gpus = {"T4"}, .python = "3.6"})));
+        QVERIFY(is_unknown(advise("torch==1.4.0", {.gpus = {"T4"}})));
+        QVERIFY(is_unknown(advise("torch==1.8.1+cu92", {.gpus = {"T4"}})));
+    }
+
+    void a_clash_of_versions_does_not_blame_the_gpu() {
+        QVERIFY(!contains(advise("torch==2.8.0 torchvision==0.19.1", {.gpus = {"T4"}}).findings.at(0).title, "T4"));
+        VERIFY_CONTAINS(advise("torch==2.4.1", {.gpus = {"5090"}}).findings.at(0).title, "5090");
+    }
+
+    void flash_attention_gets_a_torch_whose_headers_take_its_standard() {
+        const Report report = advise("flash-attn", {.gpus = {"4090"}, .driver = "595", .python = "3.12"});
+        COMPARE_TEXT(report.plan.packages.at(1).name + " " + report.plan.packages[1].version, "torch 2.13.0");
+    }
+
+    void a_stub_on_pypi_does_not_count_as_being_there() {
+        const std::string notes = notes_of(advise("tensorrt", {.gpus = {"4090"}}));
+        QVERIFY2(contains(notes, "NVIDIA's own index") && !contains(notes, "is on PyPI"), notes.c_str());
+        COMPARE_TEXT(raised(advise("tensorrt", {.gpus = {"4090"}, .pypi_only = true})),
+                     "error python.no-build-fits/index");
+        QCOMPARE(check(Scratch().write("requirements.txt", "tensorrt\n"), {.gpus = {"4090"}}).status, Status::ok);
     }
 
     void mistakes_get_the_nearest_names() {

@@ -24,10 +24,16 @@ namespace {
 
 constexpr std::size_t most_toolkits_tried = 6;
 
+/// A description of a Linux system ends with its processor.
+Cpu cpu_in(std::string_view system) {
+    return cpu_named(system.substr(system.rfind(' ') + 1));
+}
+
 Machine describe_system() {
     const os::NvidiaState state = os::nvidia_state();
     Machine machine{.platform = host_platform(),
                     .system = os::system_description(),
+                    .glibc = os::glibc_version(),
                     .host = os::host_name(),
                     .container = state.container,
                     .wsl = state.wsl,
@@ -300,8 +306,11 @@ std::vector<Target> targets_of(const Machine& machine, const std::vector<Device>
         !machine.cuda.cuda.empty() && machine.cuda.init_code != 803 && machine.cuda.init_code != 804;
     const std::string cuda = library_works ? machine.cuda.cuda : cuda_of_driver(Version(machine.driver())).text();
     const auto add = [&](const std::string& name, int sm) {
-        if (sm != 0 && !any_of(targets, [sm](const Target& target) { return target.sm() == sm; }))
-            targets.push_back({name, sm, machine.driver(), cuda, machine.platform});
+        if (sm == 0 || any_of(targets, [sm](const Target& target) { return target.sm() == sm; }))
+            return;
+        Target& target = targets.emplace_back(Target{name, sm, machine.driver(), cuda, machine.platform});
+        target.cpu = implied_cpu(name, sm) != Cpu::unknown ? implied_cpu(name, sm) : cpu_in(machine.system);
+        target.glibc = Version(machine.glibc);
     };
     for (const Device& device : devices) {
         if (device.api == Api::cuda)
@@ -319,6 +328,10 @@ Values gpu_variables(const Values& environment) {
     Values kept = environment;
     std::erase_if(kept, [](const auto& variable) { return !glob_match_any(patterns, variable.first); });
     return kept;
+}
+
+Cpu host_cpu() {
+    return os::is_windows ? Cpu::x86_64 : cpu_in(os::system_description());
 }
 
 Platform host_platform() {

@@ -37,5 +37,6 @@ std::vector<Target> targets_of(const Machine& machine, const std::vector<Device>
 Values gpu_variables(const Values& environment);
 
 Platform host_platform();
+Cpu host_cpu();
 
 }  // namespace triage

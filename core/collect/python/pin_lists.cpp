@@ -93,7 +93,8 @@ private:
     }
 
     Values variables_for(const std::string& python) const {
-        return marker_variables(requested_.platform == Platform::windows, "x86-64", python);
+        return marker_variables(requested_.platform == Platform::windows,
+                                requested_.cpu == Cpu::aarch64 ? "arm64" : "x86-64", python);
     }
 
     /// Exported locks tie every line to a range of Pythons, so it is the newest that leaves out no GPU package.

@@ -40,9 +40,11 @@ bool fits_target(const Strings& wheel, const PackageRequest& requested) {
     const bool fits_python = requested.python.empty() || !python.starts_with("cp") ||
                              wheel[wheel.size() - 2] == "abi3" ||
                              python == "cp" + replace_all(requested.python, ".", "");
+    const bool arm = requested.cpu == Cpu::aarch64;
+    const char* windows_tag = arm ? "win_arm64" : "win_amd64";
+    const char* linux_tag = arm ? "*linux*_aarch64" : "*linux*_x86_64";
     return fits_python &&
-           glob_match_any({"any", requested.platform == Platform::windows ? "win_amd64" : "*linux*_x86_64"},
-                          wheel.back());
+           glob_match_any({"any", requested.platform == Platform::windows ? windows_tag : linux_tag}, wheel.back());
 }
 
 bool names_its_variant(const Requirement& pin) {

@@ -66,7 +66,9 @@ void gather_for_advise(const Request& request, Workspace& workspace, Facts& fact
         facts.requested.python = active->version;
         facts.environments = {*active};
     }
-    facts.plan = make_plan(facts);
+    // The routes to other makers' GPUs are known for x86-64 alone.
+    if (facts.requested.vendor.empty() || facts.requested.cpu != Cpu::aarch64)
+        facts.plan = make_plan(facts);
 }
 
 Summary sum_up_advise(const Facts& facts) {

@@ -2,6 +2,7 @@
 
 #include "core/base/containers.h"
 #include "core/collect/files/file_facts.h"
+#include "core/collect/files/glibc_needs.h"
 #include "core/collect/image/image_facts.h"
 #include "core/collect/machine/module_trials.h"
 #include "core/collect/machine/opencl_facts.h"
@@ -13,7 +14,6 @@
 #include "core/engine/targets.h"
 #include "core/engine/workspace.h"
 #include "core/fixes/planner/plan.h"
-#include "core/knowledge/container_toolkit.h"
 #include "core/knowledge/libraries.h"
 #include "core/os/system.h"
 #include "core/rules/gpu_code/verdicts.h"
@@ -47,12 +47,21 @@ void run_module_trials(const Request& request, Facts& facts, const Values& host_
     }
 }
 
-/// Of the first target, or else of this machine.
-Cpu cpu_of(const std::vector<Target>& targets) {
+/// As it was typed, or of the first target, or else of this machine.
+Cpu cpu_of(const Request& request, const std::vector<Target>& targets) {
     if (targets.empty())
-        return os::is_windows ? Cpu::x86_64 : cpu_in(os::system_description());
-    const Target& first = targets.front();
-    return first.cpu == Cpu::unknown ? usual_cpu_of(first.name, first.sm()) : first.cpu;
+        return request.cpu != Cpu::unknown ? request.cpu : host_cpu();
+    return targets.front().cpu != Cpu::unknown ? targets.front().cpu : Cpu::x86_64;
+}
+
+void add_pin_list(const Request& request, const std::string& path, Facts& facts) {
+    if (!facts.requested) {
+        facts.requested = package_request_of(request);
+        facts.requested.cpu = cpu_of(request, facts.targets);
+    }
+    Values variables = request.environment;
+    variables.merge(os::environment());
+    read_pin_list(path, variables, facts.requested);
 }
 
 Platform platform_of(const Request& request, const Facts& facts) {
@@ -74,7 +83,7 @@ void gather_for_check(const Request& request, Workspace& workspace, Facts& facts
         throw Failure("error.trial-needs-local-gpu");
     facts.question = question_of(request, own_options(request));
     const auto [subjects, overrides, image] =
-        open_subjects(request, oci_name(cpu_of(facts.targets)), workspace, progress);
+        open_subjects(request, oci_name(cpu_of(request, facts.targets)), workspace, progress);
     HostFiles& files = *workspace.files;
     // A container gets its driver from the host.
     const TargetSystem system{overrides, !local || image != nullptr};
@@ -82,21 +91,17 @@ void gather_for_check(const Request& request, Workspace& workspace, Facts& facts
     for (const Subject* subject : subjects) {
         if (subject->has_binaries())
             collector.add(*subject);
-        if (subject->kind == Subject::Kind::pin_list) {
-            facts.requested = facts.requested ? facts.requested : package_request_of(request);
-            Values variables = request.environment;
-            variables.merge(os::environment());
-            read_pin_list(subject->path, variables, facts.requested);
-        }
+        if (subject->kind == Subject::Kind::pin_list)
+            add_pin_list(request, subject->path, facts);
     }
     workspace.host_paths = collector.host_paths();
     if (local && (needs_gpu(facts) || image != nullptr) && !progress.cancelled())
         workspace.add_local_gpus(request, facts, progress);
     if (image != nullptr) {
         add_image_facts(files, *image, overrides, facts);
-        for (Target& target : facts.targets)
-            target.cpu = local ? cpu_of({}) : target.cpu;
         apply_forward_compatibility(facts);
+    } else {
+        add_glibc_faults(files, workspace.host_paths, typed_glibc(request), facts.files);
     }
     const Platform platform = image != nullptr ? Platform::gnu_linux : platform_of(request, facts);
     facts.machine.platform = host_platform();
@@ -105,8 +110,11 @@ void gather_for_check(const Request& request, Workspace& workspace, Facts& facts
         if (contains(name, "JIT") || facts.machine.probes.empty())
             facts.machine.environment[name] = value;
     }
-    for (Target& target : facts.targets)
+    for (Target& target : facts.targets) {
         target.platform = platform;
+        // Another root has a glibc of its own.
+        target.glibc = image != nullptr || !request.root.empty() ? typed_glibc(request) : target.glibc;
+    }
 
     for (const Subject* subject : subjects) {
         const auto fits = [&facts](const std::vector<KernelBuild>& builds) {

@@ -37,7 +37,9 @@ std::vector<Fix> matching_add_ons(const Case& c, const Installer& installer, con
     const Package* built =
         find_first(c.facts.packages, [&framework](const Package& each) { return each.name == framework; });
     const Setting setting{.python = Version(installer.environment()->version),
-                          .platform = installer.environment()->platform};
+                          .platform = installer.environment()->platform,
+                          .cpu = c.target().cpu,
+                          .glibc = c.target().glibc};
     const std::string version(before(installer.find(framework)->version, "+"));
     const BuildConstraint kept{family_of(framework), "==" + version,
                                built != nullptr ? Version(built->built_cuda) : Version()};

@@ -12,6 +12,10 @@ std::string label_of(const BuildConstraint& constraint) {
            (constraint.cuda ? " (CUDA " + constraint.cuda.text() + ")" : "");
 }
 
+bool contradicts_itself(const BuildConstraint& constraint) {
+    return Requirement{.specifier = constraint.specifier}.contradicts_itself();
+}
+
 class Clash {
 public:
     Clash(const Facts& facts, const std::vector<BuildConstraint>& constraints, const Setting& setting)
@@ -27,41 +31,82 @@ public:
     }
 
     Finding run() {
-        if (const std::string subject = newer_than_tables(); !subject.empty()) {
-            Finding finding = start("python.not-in-tables");
-            add_values(finding, {{"subject", subject}});
-            finding.severity = Severity::info;
-            finding.undecided = true;
+        if (any_of(all_, contradicts_itself))
+            return contradiction();
+        if (Values beyond = beyond_tables(); !beyond.empty())
+            return not_in_tables(beyond);
+        Finding finding = smallest_change();
+        Values gap = gap_in_tables();
+        if (gap.empty())
             return finding;
-        }
-        for (const auto attempt :
-             {&Clash::other_index, &Clash::other_release, &Clash::other_python, &Clash::other_driver,
-              &Clash::other_python_and_driver, &Clash::other_system, &Clash::apart}) {
+        // What the tables do have is still a way out.
+        Finding unknown = not_in_tables(gap);
+        unknown.fixes = std::move(finding.fixes);
+        return unknown;
+    }
+
+private:
+    Finding smallest_change() const {
+        for (const auto attempt : {&Clash::other_index, &Clash::other_glibc, &Clash::other_release,
+                                   &Clash::other_python, &Clash::other_driver, &Clash::other_python_and_driver,
+                                   &Clash::other_glibc_python_and_driver, &Clash::other_system, &Clash::apart}) {
             if (std::optional<Finding> finding = (this->*attempt)())
                 return std::move(*finding);
         }
         return start("python.no-build-fits");
     }
 
-private:
-    std::string newer_than_tables() const {
+    Finding contradiction() {
+        wants_ = {*find_first(all_, contradicts_itself)};
+        Finding finding = other_release().value_or(start("python.no-build-fits"));
+        set_kind(finding, "python.no-build-fits/contradiction");
+        return finding;
+    }
+
+    Finding not_in_tables(const Values& values) const {
+        Finding finding = start("python.not-in-tables");
+        add_values(finding, values);
+        finding.severity = Severity::info;
+        finding.undecided = true;
+        return finding;
+    }
+
+    /// A Python, GPU or version of which the tables know nothing.
+    Values beyond_tables() const {
         const Version newest_python =
             std::ranges::max(builds_of(*family_of("torch")), {}, &Build::newest_python).newest_python;
         if (setting_.python > newest_python)
-            return "Python " + setting_.python.text();
+            return for_setting("Python " + setting_.python.text());
         for (const Target& target : setting_.targets) {
             const Architecture* gpu = architecture(target.sm());
             if (gpu == nullptr ? target.sm() > architectures().front().sm : gpu->tegra)
-                return target.label();
+                return for_setting(target.label());
         }
         const BuildConstraint* unknown = find_first(wants_, [](const BuildConstraint& constraint) {
-            return !Requirement{.specifier = constraint.specifier}.contradicts_itself() &&
-                   !any_of(builds_of(*constraint.family), [&constraint](const Build& build) {
-                       return BuildConstraint{constraint.family, constraint.specifier}.allows(build);
-                   });
+            // A bare major comes from a package's name, and all of those are listed.
+            const BuildConstraint release{constraint.family, constraint.specifier,
+                                          constraint.cuda.count() > 1 ? constraint.cuda : Version()};
+            return !any_of(builds_of(*constraint.family),
+                           [&release](const Build& build) { return release.allows(build); });
         });
-        return unknown != nullptr ? label_of(*unknown) : "";
+        return unknown != nullptr ? Values{{"subject", label_of(*unknown)}} : Values();
     }
+
+    /// The tables have only some of the builds for Arm, and none of the releases that served the oldest Pythons.
+    Values gap_in_tables() const {
+        const auto is_arm = [this](const Target& target) { return cpu_in_setting(target, setting_) == Cpu::aarch64; };
+        if (setting_.targets.empty() ? is_arm({}) : any_of(setting_.targets, is_arm))
+            return for_setting(all_of(setting_.targets, is_arm) ? "aarch64" : "x86-64 + aarch64");
+        const bool predates = setting_.python && any_of(wants_, [this](const BuildConstraint& constraint) {
+                                  return Requirement{.specifier = constraint.specifier}.pin().empty() &&
+                                         all_of(builds_of(*constraint.family), [this](const Build& build) {
+                                             return setting_.python < build.oldest_python;
+                                         });
+                              });
+        return predates ? for_setting("Python " + setting_.python.text()) : Values();
+    }
+
+    static Values for_setting(const std::string& subject) { return {{"subject", subject}, {"setting", subject}}; }
 
     Finding start(FindingKind kind) const {
         Strings labels;
@@ -82,6 +127,13 @@ private:
         return finding;
     }
 
+    bool fails_on_any_gpu() const {
+        Setting setting = setting_;
+        setting.cpu = cpu_in_setting(setting.targets.empty() ? Target() : setting.targets.front(), setting);
+        setting.targets.clear();
+        return solve(wants_, setting).empty();
+    }
+
     /// With the commands for the set that the change opens.
     std::optional<Finding> changed(FindingKind kind, const char* action,
                                    const std::vector<BuildConstraint>& constraints, const Setting& setting) const {
@@ -89,6 +141,8 @@ private:
         if (opened.empty())
             return std::nullopt;
         Finding finding = start(kind);
+        if (!is_kind(finding, "python.no-build-fits/driver") && fails_on_any_gpu())
+            finding.values.erase("gpu");
         Values values = python_range(opened);
         values.insert({{"replacement", names_of(opened)}, {"needed_driver", driver_needed(opened, setting).text()}});
         const Installer installer = setting.python == setting_.python && setting.platform == setting_.platform
@@ -102,6 +156,30 @@ private:
         Setting setting = setting_;
         setting.pypi_only = false;
         return changed("python.no-build-fits/index", "fix.install-package", all_, setting);
+    }
+
+    std::optional<Finding> other_glibc() const { return with_any_glibc(setting_); }
+
+    std::optional<Finding> other_glibc_python_and_driver() const {
+        Setting setting = with_any_driver(setting_);
+        setting.python = {};
+        return with_any_glibc(setting);
+    }
+
+    /// glibc comes with the distribution, so another release is the smaller change.
+    std::optional<Finding> with_any_glibc(Setting setting) const {
+        setting.glibc = {};
+        for (Target& target : setting.targets)
+            target.glibc = {};
+        const Selection opened = glibc_in_setting(setting_) ? solve(all_, setting) : Selection();
+        if (opened.empty())
+            return std::nullopt;
+        Finding finding = other_release().value_or(start("python.no-build-fits"));
+        set_kind(finding, "python.no-build-fits/glibc");
+        add_values(finding, {{"glibc", glibc_in_setting(setting_).text()},
+                             {"needed_glibc", glibc_needed(opened).text()},
+                             {"newest", names_of(opened)}});
+        return finding;
     }
 
     std::optional<Finding> other_release() const {

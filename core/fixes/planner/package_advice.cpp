@@ -74,7 +74,7 @@ Selection for_most_machines(const Case& c, const BuildConstraint& moved, const I
 Fix package_fix(const Case& c, const Package& package, const Target& target) {
     const Family* family = family_of(package.name);
     const bool knows_enough = target.sm() != 0 || driver_of(target) || package.cpu_only;
-    if (family == nullptr || !knows_enough || (!package.machine.empty() && package.machine != "x86-64"))
+    if (family == nullptr || !knows_enough || (!package.machine.empty() && cpu_named(package.machine) == Cpu::unknown))
         return other_release_fix(target, "");
     Setting setting = setting_for(c, package, target);
     PythonEnvironment assumed = c.program.environment;
@@ -140,7 +140,7 @@ Fix moving_framework(const Case& c, const Installer& installer, const BuildConst
 Fix planned_for_log(const Case& c, const Requirement& requirement) {
     BuildConstraint constraint = constraint_for(requirement);
     const Package& framework = c.program.package;
-    if (constraint.family == nullptr || !framework.machine.empty())
+    if (constraint.family == nullptr)
         return {};
     Setting setting = setting_for(c, {.python = c.program.environment.version}, c.target());
     const Installer installer(c, constraint.family->name);

@@ -19,7 +19,7 @@ Values about(const Build& build) {
 /// Of the builds of the newest release, the one that comes nearest to fitting says why it is not the plan.
 void explain_newest(const BuildConstraint& constraint, const Selection& chosen, const Setting& setting, Plan& plan) {
     const Build* newest = find_first(builds_of(*constraint.family), [&](const Build& build) {
-        return build.platform == setting.platform && constraint.allows(build);
+        return is_made_for(build, setting) && constraint.allows(build);
     });
     if (Version(newest->version) <= Version(chosen.front()->version))
         return;
@@ -28,9 +28,9 @@ void explain_newest(const BuildConstraint& constraint, const Selection& chosen, 
         if (Version(build.version) == Version(newest->version) && constraint.allows(build))
             nearest = std::max(nearest, misfit_of(build, setting));
     }
-    const std::map<Misfit, std::string> keys{{Misfit::gpu, "gpu"},       {Misfit::compiler, "gpu"},
-                                             {Misfit::python, "python"}, {Misfit::driver, "driver"},
-                                             {Misfit::index, "index"},   {Misfit::none, "companion"}};
+    const std::map<Misfit, std::string> keys{
+        {Misfit::gpu, "gpu"},     {Misfit::compiler, "gpu"},   {Misfit::python, "python"}, {Misfit::driver, "driver"},
+        {Misfit::index, "index"}, {Misfit::none, "companion"}, {Misfit::glibc, "glibc"}};
     Values values = about(*newest);
     values["python"] = setting.python.text();
     plan.notes.push_back({"plan.not-newer-" + value_of(keys, nearest), values});
@@ -61,11 +61,17 @@ void explain_builds(const Selection& chosen, const Setting& setting, Plan& plan)
         if (any_of(setting.targets,
                    [build](const Target& target) { return choose_image(build->images, target).compiles(); }))
             plan.notes.push_back({"plan.slow-start", about(*build)});
+        if (build->is_stub)
+            plan.notes.push_back({"plan.fetches-libraries", about(*build)});
         if (needs_path(*build))
             plan.notes.push_back({"plan.keep-path", about(*build)});
     }
     if (!any_of(setting.targets, [](const Target& target) { return static_cast<bool>(driver_of(target)); }))
         plan.notes.push_back({"plan.needs-driver", {{"needed_driver", driver_needed(chosen, setting).text()}}});
+    if (const Version glibc = glibc_needed(chosen); glibc > Version(2, 17) && !glibc_in_setting(setting))
+        plan.notes.push_back({"plan.needs-glibc", {{"needed_glibc", glibc.text()}}});
+    if (chosen.front()->cpu == Cpu::aarch64)
+        plan.notes.push_back({"plan.for-arm"});
     if (!setting.python)
         plan.notes.push_back({"plan.needs-python", python_range(chosen)});
 }
@@ -139,8 +145,12 @@ std::vector<BuildConstraint> constraints_of(const PackageRequest& requested) {
 }
 
 Setting setting_of(const Facts& facts) {
-    return {facts.targets, Version(facts.requested.python).release(), facts.requested.platform,
-            facts.requested.pypi_only};
+    return {.targets = facts.targets,
+            .python = Version(facts.requested.python).release(),
+            .platform = facts.requested.platform,
+            .pypi_only = facts.requested.pypi_only,
+            .cpu = facts.requested.cpu,
+            .glibc = facts.requested.glibc};
 }
 
 Installer installer_of(const Facts& facts) {
@@ -149,7 +159,7 @@ Installer installer_of(const Facts& facts) {
 
 Setting with_any_driver(Setting setting) {
     for (Target& target : setting.targets)
-        target = {.name = target.name, .arch = target.sm()};
+        target = {.name = target.name, .arch = target.arch, .cpu = target.cpu, .glibc = target.glibc};
     return setting;
 }
 

@@ -130,7 +130,7 @@ std::string cuda_of(const Selection& selection) {
 }
 
 bool is_on_pypi(const Selection& selection) {
-    return all_of(selection, [](const Build* build) { return build->index.empty(); });
+    return all_of(selection, [](const Build* build) { return build->is_on_pypi(); });
 }
 
 }  // namespace triage

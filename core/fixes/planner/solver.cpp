@@ -16,10 +16,21 @@ bool is_cudnn(const Requirement& requirement) {
     return requirement.name.starts_with("nvidia-cudnn-cu");
 }
 
+/// Arm wheels are for servers. They serve a Jetson only if they name it, and an Arm machine of which the GPU is not
+/// known may be one.
+bool has_code_for(const Build& build, const Target& target) {
+    if (target.sm() == 0)
+        return !target.is_amd() && build.cpu != Cpu::aarch64;
+    const Architecture* gpu = architecture(target.sm());
+    if (gpu != nullptr && gpu->tegra && (build.cpu != Cpu::aarch64 || build.images.empty()))
+        return false;
+    return target.sm() >= build.oldest_sm &&
+           (build.images.empty() || choose_image(build.images, {.arch = target.sm()}).loads());
+}
+
 Misfit misfit_for(const Build& build, const Target& target, Platform platform) {
     const Architecture* gpu = architecture(target.sm());
-    if (target.sm() != 0 && (target.sm() < build.oldest_sm || (gpu != nullptr && gpu->tegra) ||
-                             (!build.images.empty() && !choose_image(build.images, {.arch = target.sm()}).loads())))
+    if (!has_code_for(build, target))
         return Misfit::gpu;
     if (!build.cuda)
         return Misfit::none;
@@ -41,19 +52,21 @@ Misfit misfit_for(const Build& build, const Target& target, Platform platform) {
 }
 
 Misfit own_misfit(const Build& build, const Setting& setting) {
-    if (build.platform != setting.platform)
+    if (!is_made_for(build, setting))
         return Misfit::system;
-    Misfit worst = setting.pypi_only && !build.index.empty() ? Misfit::index : Misfit::none;
+    Misfit worst = setting.pypi_only && !build.is_on_pypi() ? Misfit::index : Misfit::none;
     for (const Target& target : setting.targets)
         worst = std::min(worst, misfit_for(build, target, setting.platform));
     if (setting.python &&
         (setting.python < build.oldest_python || (build.newest_python && setting.python > build.newest_python)))
         worst = std::min(worst, Misfit::python);
+    if (const Version glibc = glibc_in_setting(setting); glibc && glibc < build.glibc)
+        worst = std::min(worst, Misfit::glibc);
     return worst;
 }
 
 /// The cuDNN releases that all the builds accept, newest first.
-Candidates accepted_cudnn(const Selection& builds, Platform platform) {
+Candidates accepted_cudnn(const Selection& builds, const Setting& setting) {
     std::vector<const Requirement*> requirements;
     for (const Build* build : builds) {
         for (const Requirement& requirement : build->requirements) {
@@ -65,7 +78,7 @@ Candidates accepted_cudnn(const Selection& builds, Platform platform) {
     Candidates accepted;
     for (std::size_t i = 0; family != nullptr && i < builds_of(*family).size(); ++i) {
         const Build& cudnn = builds_of(*family)[i];
-        if (cudnn.platform == platform && all_of(requirements, [&](const Requirement* each) {
+        if (is_made_for(cudnn, setting) && all_of(requirements, [&](const Requirement* each) {
                 return each->name != family->name || each->allows(cudnn.version);
             }))
             accepted.push_back(&cudnn);
@@ -118,8 +131,7 @@ auto change_to(const Build& build, const BuildConstraint& constraint) {
 Candidates candidates_for(const BuildConstraint& constraint, const Setting& setting) {
     Candidates candidates;
     for (const Build& build : builds_of(*constraint.family)) {
-        if (build.platform == setting.platform && constraint.allows(build) &&
-            own_misfit(build, setting) == Misfit::none)
+        if (is_made_for(build, setting) && constraint.allows(build) && own_misfit(build, setting) == Misfit::none)
             candidates.push_back(&build);
     }
     // Of one release, PyPI's build comes first.
@@ -164,7 +176,7 @@ public:
 private:
     /// An installer takes the newest that is allowed, which may have dropped the GPU.
     bool pin_cudnn() {
-        const Candidates accepted = accepted_cudnn(chosen, setting_.platform);
+        const Candidates accepted = accepted_cudnn(chosen, setting_);
         const auto* fitting =
             find_first(accepted, [this](const Build* each) { return own_misfit(*each, setting_) == Misfit::none; });
         if (fitting == nullptr)
@@ -179,6 +191,25 @@ private:
 };
 
 }  // namespace
+
+Cpu cpu_in_setting(const Target& target, const Setting& setting) {
+    if (target.cpu != Cpu::unknown)
+        return target.cpu;
+    return setting.cpu != Cpu::unknown ? setting.cpu : Cpu::x86_64;
+}
+
+Version glibc_in_setting(const Setting& setting) {
+    Version oldest;
+    for (const Target& target : setting.targets)
+        oldest = target.glibc && (!oldest || target.glibc < oldest) ? target.glibc : oldest;
+    return oldest ? oldest : setting.glibc;
+}
+
+bool is_made_for(const Build& build, const Setting& setting) {
+    const auto has_its_cpu = [&](const Target& target) { return cpu_in_setting(target, setting) == build.cpu; };
+    return build.platform == setting.platform &&
+           (setting.targets.empty() ? has_its_cpu({}) : all_of(setting.targets, has_its_cpu));
+}
 
 bool BuildConstraint::allows(const Build& build) const {
     const bool same_cuda =
@@ -211,7 +242,7 @@ Misfit misfit_of(const Build& build, const Setting& setting) {
     const Misfit own = own_misfit(build, setting);
     if (own != Misfit::none || setting.targets.empty())
         return own;
-    const Candidates cudnn = accepted_cudnn({&build}, setting.platform);
+    const Candidates cudnn = accepted_cudnn({&build}, setting);
     Misfit best = cudnn.empty() ? Misfit::none : Misfit::system;
     for (const Build* each : cudnn)
         best = std::max(best, own_misfit(*each, setting));
@@ -219,8 +250,17 @@ Misfit misfit_of(const Build& build, const Setting& setting) {
 }
 
 const Build* default_cudnn(const Build& build, const Setting& setting) {
-    const Candidates accepted = accepted_cudnn({&build}, setting.platform);
-    return accepted.empty() ? nullptr : accepted.front();
+    const Candidates accepted = accepted_cudnn({&build}, setting);
+    const Version glibc = glibc_in_setting(setting);
+    const auto* newest = find_first(accepted, [&glibc](const Build* each) { return !glibc || each->glibc <= glibc; });
+    return newest != nullptr ? *newest : nullptr;
+}
+
+Version glibc_needed(const Selection& selection) {
+    Version needed;
+    for (const Build* build : selection)
+        needed = std::max(needed, build->glibc);
+    return needed;
 }
 
 Selection solve(std::vector<BuildConstraint> constraints, const Setting& setting) {

@@ -142,7 +142,7 @@ std::optional<Finding> oldest_driver(const Facts& facts, const std::vector<Runti
         oldest = library.optional ? oldest : std::max(oldest, Version(library.oldest_driver));
     for (const Target& target : facts.targets) {
         const Architecture* gpu = architecture(target.sm());
-        if (gpu != nullptr && gpu->dropped_by(oldest))
+        if ((gpu != nullptr && gpu->dropped_by(oldest)) || (target.is_amd() && facts.targets.size() == 1))
             return std::nullopt;
         if (oldest && gpu != nullptr && !gpu->tegra && facts.targets.size() == 1)
             oldest =

@@ -7,6 +7,7 @@
 #include "core/knowledge/frameworks.h"
 #include "core/knowledge/libraries.h"
 #include "core/rules/advice/advice.h"
+#include "core/rules/gpu_code/amd_target.h"
 #include "core/rules/gpu_code/refusals.h"
 #include "core/rules/gpu_code/verdicts.h"
 #include "core/rules/rules.h"
@@ -227,7 +228,8 @@ void report_code(Ruling& ruling, const Facts& facts) {
     const bool doubt = !facts.unread.empty() || any_of(facts.gpu_libraries, [](const GpuLibrary& library) {
         return any_of(library.verdicts, [](const Verdict& verdict) { return verdict.result == Result::unknown; });
     });
-    const char* undecided = doubt ? "skipped.some-unknown" : "";
+    const bool for_amd = any_of(facts.targets, [](const Target& target) { return target.is_amd(); });
+    const char* undecided = doubt || for_amd ? "skipped.some-unknown" : "";
     ruling.report(CheckKey::gpu_code, ruling.found_fault(), facts.targets.empty() ? "skipped.no-gpu" : undecided);
 }
 
@@ -271,8 +273,12 @@ Ruling kernel_images(const Case& c) {
     Ruling ruling;
     const Loaders loaders = loaders_in(c.facts);
     for (std::size_t target = 0; target < c.facts.targets.size(); ++target) {
-        for (Finding& finding : ImageRule(c, target, loaders).run())
-            ruling.add(std::move(finding));
+        if (!c.facts.targets[target].is_amd()) {
+            for (Finding& finding : ImageRule(c, target, loaders).run())
+                ruling.add(std::move(finding));
+        } else if (!c.facts.gpu_libraries.empty() || (!c.facts.run && c.facts.log.line_count == 0)) {
+            ruling.add(judge_for_amd(c.facts, target));
+        }
     }
     if (!c.facts.gpu_libraries.empty())
         report_code(ruling, c.facts);

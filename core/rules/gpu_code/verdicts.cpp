@@ -193,6 +193,10 @@ private:
     bool inputs_judged_ = false;
 };
 
+std::string verdict_name(const Target& target) {
+    return target.is_amd() ? target.arch_name() : capability_text(target.sm());
+}
+
 void judge_for_targets(GpuLibrary& library, const Facts& facts) {
     const JitSetting jit = JitSetting::from(facts.machine.environment);
     Version oldest;
@@ -200,7 +204,7 @@ void judge_for_targets(GpuLibrary& library, const Facts& facts) {
     for (const Target& target : facts.targets) {
         const Judgement judgement = judge_library(library, target, jit);
         library.verdicts.push_back(
-            {capability_text(target.sm()), target.label(), judgement.result, judgement.result, judgement.measured});
+            {verdict_name(target), target.label(), judgement.result, judgement.result, judgement.measured});
         oldest = std::max(oldest, judgement.oldest_driver);
         for (GroupTrial& trial : library.trials) {
             if (trial.sm == target.sm())
@@ -259,7 +263,7 @@ void give_verdicts(Facts& facts) {
         judge_for_targets(library, facts);
     std::vector<Verdict> blank;
     for (const Target& target : facts.targets)
-        blank.push_back({capability_text(target.sm()), target.label()});
+        blank.push_back({verdict_name(target), target.label()});
     for (Package& package : facts.packages)
         package.verdicts = blank;
 

@@ -39,6 +39,12 @@ bool would_run_unchecked(const Facts& facts, std::size_t target) {
     });
 }
 
+/// From CUDA 11 on, a runtime starts on any driver of its major release.
+bool needs_newer_major(const ContainerImage& image, const Target& target, const Version& cuda) {
+    return cuda && (cuda.first() < 11 || (host_cuda(image, target).first() != cuda.first() &&
+                                          compat_use(image.compat, target) != CompatUse::works));
+}
+
 void advise_on_condition(const Case& c, std::size_t index, const std::string& expression, Finding& finding) {
     const ContainerImage& image = c.facts.image;
     const Target& target = c.facts.targets[index];
@@ -49,7 +55,7 @@ void advise_on_condition(const Case& c, std::size_t index, const std::string& ex
     if (const auto base = cuda ? older_base(image, target) : std::nullopt)
         finding.fixes.push_back(*base);
     const CompatUse compat = compat_use(image.compat, target);
-    if (!cuda || cuda.first() < 11 || (host_cuda(image, target).first() != cuda.first() && compat != CompatUse::works))
+    if (!cuda || needs_newer_major(image, target, cuda))
         return;
     Fix waiver = variable_at_start("fix.waive-condition", "NVIDIA_DISABLE_REQUIRE", "1");
     if (compat > CompatUse::works) {
@@ -77,11 +83,15 @@ void judge_condition(const Case& c, std::size_t index, const std::string& variab
     const bool is_malformed = evaluate_condition(expression, host) == Truth::malformed;
     const bool needs_driver =
         !is_malformed && holds_for({{99, 0}, {9999, 0}, host.arch}, brands.empty() ? Strings{"geforce"} : brands);
-    Finding finding = make_finding("cuda.driver-too-old/image", depends_on_brand ? Severity::warning : Severity::error,
+    const Version cuda(after(expression, "cuda>="));
+    const bool runtime_fails = needs_driver && !depends_on_brand && needs_newer_major(c.facts.image, target, cuda);
+    const bool fails_on_any_host = runtime_fails || market_of(target.name, target.sm()) == Market::embedded;
+    Finding finding = make_finding("cuda.driver-too-old/image", fails_on_any_host ? Severity::error : Severity::warning,
                                    depends_on_brand ? Confidence::suspected : Confidence::derived,
                                    {{"variable", variable},
                                     {"condition", shortlist(words(expression), 1)},
                                     {"driver_cuda", host.cuda.text()},
+                                    {"unserved_cuda", runtime_fails ? cuda.text() : ""},
                                     {"step", value_of(c.facts.image.set_by, variable)}});
     add_values(finding, target_values(target));
     finding.evidence.push_back({{"evidence.image-variable"}});
@@ -99,10 +109,10 @@ void judge_condition(const Case& c, std::size_t index, const std::string& variab
 }
 
 void judge_cpu(const ContainerImage& image, const Target& target, Ruling& ruling) {
-    const std::string cpu = oci_name(target.cpu == Cpu::unknown ? usual_cpu_of(target.name, target.sm()) : target.cpu);
+    const bool is_known = target.cpu != Cpu::unknown;
+    const std::string cpu = oci_name(is_known ? target.cpu : Cpu::x86_64);
     if (image.cpu == cpu || image.cpu.empty() || (image.cpu == "386" && cpu == "amd64"))
         return;
-    const bool is_known = target.cpu != Cpu::unknown || cpu == "arm64";
     Finding finding =
         make_finding("loader.wrong-architecture/image", Severity::error,
                      is_known ? Confidence::derived : Confidence::suspected, {{"machine", image.cpu}, {"cpu", cpu}});
@@ -137,6 +147,8 @@ Ruling image_start(const Case& c) {
         return ruling;
     for (const Target& target : c.facts.targets)
         judge_cpu(image, target, ruling);
+    if (c.facts.targets.empty() && c.facts.requested.cpu != Cpu::unknown)
+        judge_cpu(image, {.cpu = c.facts.requested.cpu}, ruling);
     const Values conditions = start_conditions(image);
     bool knows_drivers = !c.facts.targets.empty();
     for (std::size_t i = 0; i < c.facts.targets.size(); ++i) {

@@ -5,7 +5,9 @@
 #include "core/base/version.h"
 #include "core/model/container_image.h"
 
-/// The NVIDIA_REQUIRE_* variables, which NVIDIA's container toolkit tests before it starts a container.
+/// The NVIDIA_REQUIRE_* variables. NVIDIA's container toolkit tests them before a container starts, but only in its
+/// legacy hook and in Jetson's CSV mode. Nothing tests them under CDI, which its runtime uses from 1.18 on, and
+/// Docker's --gpus from 29.2 on.
 namespace triage {
 
 struct HostTraits {

@@ -1,3 +1,5 @@
+#include <functional>
+
 #include "core/base/containers.h"
 #include "core/base/paths.h"
 #include "core/fixes/planner/no_fit.h"
@@ -10,15 +12,33 @@
 namespace triage {
 namespace {
 
+/// The first of a sort stands for the rest.
+void add_open_line(const OpenLine& line, Ruling& ruling) {
+    constexpr std::size_t most_quoted = 20;
+    const FindingKind kind = line.understood ? FindingKind("file.unread/source") : FindingKind("file.unread/line");
+    const Values values{{"path", line.path},
+                        {"library", std::string(paths::name(line.path))},
+                        {"number", std::to_string(line.number)},
+                        {"text", line.text}};
+    Claim* claim = find_first(ruling.claims, [&kind](const Claim& each) { return is_kind(each.finding, kind); });
+    if (claim == nullptr) {
+        ruling.add(make_finding(kind, Severity::info, Confidence::derived, values));
+        claim = &ruling.claims.back();
+        claim->finding.undecided = true;
+    }
+    std::vector<Evidence>& quoted = claim->finding.evidence;
+    if (quoted.size() < most_quoted && (quoted.empty() || quoted.back().message.values != values))
+        quoted.push_back({{"evidence.listed-line", values}});
+}
+
 /// Judges a list of pins by what an installer would make of it, which heeds neither the GPU nor its driver.
 class ListRule {
 public:
-    ListRule(const Case& c, Ruling& ruling)
-        : c_(c), requested_(c.facts.requested), setting_(setting_of(c.facts)), ruling_(ruling) {}
+    /// The setting's targets have one processor.
+    ListRule(const Case& c, Setting setting, Ruling& ruling)
+        : c_(c), requested_(c.facts.requested), setting_(std::move(setting)), ruling_(ruling) {}
 
     void run() {
-        for (const OpenLine& line : requested_.open_lines)
-            add_open_line(line);
         std::vector<BuildConstraint> listed = constraints_of(requested_);
         std::erase_if(listed, [this](const BuildConstraint& constraint) { return is_left_open(*constraint.family); });
         index_ = winning_index(listed);
@@ -51,26 +71,11 @@ public:
 
 private:
     Setting blind(Platform platform) const {
-        return {.python = setting_.python, .platform = platform, .one_cuda = false};
-    }
-
-    /// The first of a sort stands for the rest.
-    void add_open_line(const OpenLine& line) {
-        constexpr std::size_t most_quoted = 20;
-        const FindingKind kind = line.understood ? FindingKind("file.unread/source") : FindingKind("file.unread/line");
-        const Values values{{"path", line.path},
-                            {"library", std::string(paths::name(line.path))},
-                            {"number", std::to_string(line.number)},
-                            {"text", line.text}};
-        Claim* claim = find_first(ruling_.claims, [&kind](const Claim& each) { return is_kind(each.finding, kind); });
-        if (claim == nullptr) {
-            ruling_.add(make_finding(kind, Severity::info, Confidence::derived, values));
-            claim = &ruling_.claims.back();
-            claim->finding.undecided = true;
-        }
-        std::vector<Evidence>& quoted = claim->finding.evidence;
-        if (quoted.size() < most_quoted && (quoted.empty() || quoted.back().message.values != values))
-            quoted.push_back({{"evidence.listed-line", values}});
+        return {.python = setting_.python,
+                .platform = platform,
+                .one_cuda = false,
+                .cpu = setting_.cpu,
+                .glibc = glibc_in_setting(setting_)};
     }
 
     /// An add-on cannot be judged without its torch.
@@ -154,9 +159,15 @@ private:
     }
 
     bool judge(const Build& build, const Target& target, const std::vector<BuildConstraint>& constraints) {
-        const Misfit misfit = misfit_of(build, {.targets = {target}, .platform = setting_.platform});
+        const Setting alone{.targets = {target}, .platform = setting_.platform, .cpu = setting_.cpu};
+        const Misfit misfit = misfit_of(build, alone);
         if (misfit == Misfit::none)
             return false;
+        // Which Arm wheels run on a Jetson that they do not name depends on its JetPack.
+        if (const Architecture* gpu = architecture(target.sm()); gpu != nullptr && gpu->tegra) {
+            ruling_.add(explain_no_fit(c_.facts, constraints, alone));
+            return true;
+        }
         Finding finding =
             make_finding("cuda.no-kernel-image", Severity::error, Confidence::derived, target_values(target));
         add_values(finding, {{"library", build.install.name + " " + build.version},
@@ -167,8 +178,7 @@ private:
                              {"toolkit", build.cuda.text()}});
         if (misfit == Misfit::driver) {
             set_kind(finding, "cuda.driver-too-old");
-            advise_on_old_driver(finding, target,
-                                 driver_needed({&build}, {.targets = {target}, .platform = setting_.platform}));
+            advise_on_old_driver(finding, target, driver_needed({&build}, alone));
         } else if (misfit == Misfit::compiler) {
             set_kind(finding, "cuda.arch-unknown-to-compiler");
             finding.severity = Severity::warning;
@@ -190,14 +200,38 @@ private:
     std::string judged_;
 };
 
+/// An installer takes other wheels for each processor. Gives the builds that were judged.
+std::string judge_list(const Case& c, Ruling& ruling) {
+    for (const OpenLine& line : c.facts.requested.open_lines)
+        add_open_line(line, ruling);
+    Strings judged;
+    for (const Cpu cpu : {Cpu::x86_64, Cpu::aarch64}) {
+        Setting setting = setting_of(c.facts);
+        const bool is_for_cpu = setting.targets.empty() && cpu_in_setting({}, setting) == cpu;
+        std::erase_if(setting.targets,
+                      [cpu](const Target& target) { return target.is_amd() || cpu_in_setting(target, {}) != cpu; });
+        if (setting.targets.empty() && !is_for_cpu)
+            continue;
+        setting.cpu = cpu;
+        ListRule list(c, std::move(setting), ruling);
+        list.run();
+        if (!list.judged().empty())
+            add_unique(judged, list.judged());
+    }
+    return join(judged, "; ");
+}
+
+/// The table has only the routes of the larger frameworks, so a gap in it says nothing of what exists.
 Finding without_route(const PackageRequest& requested) {
     const std::vector<BuildConstraint> constraints = constraints_of(requested);
     const BuildConstraint* lacking = find_first(constraints, [&requested](const BuildConstraint& constraint) {
         return route_to_other_gpu(*constraint.family, requested.vendor, requested.platform).empty();
     });
-    return make_finding(
-        "python.no-build-fits/vendor", Severity::error, Confidence::derived,
+    Finding finding = make_finding(
+        "python.no-build-fits/vendor", Severity::info, Confidence::derived,
         {{"package", (lacking != nullptr ? *lacking : constraints.at(0)).family->name}, {"vendor", requested.vendor}});
+    finding.undecided = true;
+    return finding;
 }
 
 }  // namespace
@@ -207,18 +241,16 @@ Ruling requested_packages(const Case& c) {
     Ruling ruling;
     if (!requested)
         return ruling;
-    ListRule list(c, ruling);
-    if (!requested.list.empty())
-        list.run();
-    else if (c.facts.plan.commands.empty())
+    Values values{{"date", builds_date()}};
+    if (requested.list.empty() && c.facts.plan.commands.empty())
         ruling.add(requested.vendor.empty() ? explain_no_fit(c.facts, constraints_of(requested), setting_of(c.facts))
                                             : without_route(requested));
-    const bool undecided = any_of(ruling.claims, [](const Claim& claim) { return claim.finding.undecided; });
+    if (const std::string judged = requested.list.empty() ? "" : judge_list(c, ruling); !judged.empty())
+        values["builds"] = judged;
+    const bool undecided = any_of(ruling.claims, [](const Claim& claim) { return claim.finding.undecided; }) ||
+                           any_of(c.facts.targets, std::mem_fn(&Target::is_amd));
     const char* why = requested.open_lines.empty() ? "skipped.not-in-tables" : "skipped.open-lines";
     const char* skipped = undecided ? why : "";
-    Values values{{"date", builds_date()}};
-    if (!list.judged().empty())
-        values["builds"] = list.judged();
     ruling.report(CheckKey::builds_fit, ruling.found_fault(), c.facts.targets.empty() ? "skipped.no-gpu" : skipped,
                   values);
     return ruling;

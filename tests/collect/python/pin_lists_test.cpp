@@ -155,8 +155,11 @@ private slots:
     }
 
     void pins_that_exclude_each_other_are_an_error() {
-        for (const char* text : {"torch==2.8.0\ntorch==2.7.1", "torch>=2.8\ntorch<2.2"})
-            COMPARE_TEXT(raised(on_5090(text)), "error python.no-build-fits/release");
+        for (const char* text : {"torch==2.8.0\ntorch==2.7.1", "torch>=2.8\ntorch<2.2"}) {
+            const Report report = on_5090(text);
+            COMPARE_TEXT(raised(report), "error python.no-build-fits/contradiction");
+            QVERIFY2(!contains(report.findings.at(0).title, "5090"), report.findings[0].title.c_str());
+        }
         const Report report = run({.kind = ReportKind::advise,
                                    .gpus = {"T4"},
                                    .packages = {"torch>=2", "torch<2.2"},

@@ -92,7 +92,10 @@ private slots:
             {tar_of({{"etc/os-release", "ID=ubuntu\nVERSION_ID=\"22.04\"\n"}})},
             {"NVIDIA_REQUIRE_CUDA=" + cuda_12_6, "NV_CUDA_CUDART_VERSION=12.6.77-1", "NV_CUDA_LIB_VERSION=12.6.3-1"}};
         const Report report = image.checked(scratch_, on("RTX 4090", "550.54"));
-        COMPARE_TEXT(raised(report), "error cuda.driver-too-old/image");
+        // Under CDI nothing tests the condition, and its runtime starts on any driver of its major release.
+        COMPARE_TEXT(raised(report), "warning cuda.driver-too-old/image");
+        VERIFY_CONTAINS(report.findings[0].cause, "Docker before 29.2");
+        COMPARE_TEXT(raised(image.checked(scratch_, on("RTX 3090", "470.57"))), "error cuda.driver-too-old/image");
         COMPARE_TEXT(report.findings[0].fixes.at(1).commands.at(0).text, "FROM nvidia/cuda:12.4.1-runtime-ubuntu22.04");
         COMPARE_TEXT(report.findings[0].fixes.at(2).commands.at(0).text,
                      "docker run --gpus all -e NVIDIA_DISABLE_REQUIRE=1 app:1");
@@ -102,10 +105,11 @@ private slots:
         COMPARE_TEXT(raised(image.checked(scratch_, on("8.9", "550.54"))), "warning cuda.driver-too-old/image");
         QCOMPARE(Version(value(image.checked(scratch_, on("RTX 4090", "")), "needed_driver")).first(), 560);
         for (const auto& [variable, expected] :
-             Values{{"CUDA_VERSION=12.6.3", "error cuda.driver-too-old/image"},
+             Values{{"CUDA_VERSION=12.6.3", "warning cuda.driver-too-old/image"},
+                    {"CUDA_VERSION=13.0.1", "error cuda.driver-too-old/image"},
                     {"NVIDIA_REQUIRE_JETPACK=csv-mounts=all", ""},
-                    {"NVIDIA_REQUIRE_ARCH=arch>=9.0", "error image.condition-unmet"},
-                    {"NVIDIA_REQUIRE_CUDA=12.6", "error image.condition-unmet/malformed"}}) {
+                    {"NVIDIA_REQUIRE_ARCH=arch>=9.0", "warning image.condition-unmet"},
+                    {"NVIDIA_REQUIRE_CUDA=12.6", "warning image.condition-unmet/malformed"}}) {
             image.variables = {variable};
             const Report other = image.checked(scratch_, on("RTX 4090", "550.54"));
             COMPARE_TEXT(raised(other), expected);
@@ -201,6 +205,8 @@ private slots:
         const MadeUpImage image{.layers = {tar_of({{"etc/a", ""}})}, .cpu = "arm64"};
         COMPARE_TEXT(raised(image.checked(scratch_)), "error loader.wrong-architecture/image");
         COMPARE_TEXT(raised(image.checked(scratch_, on("GH200", "580.65"))), "");
+        COMPARE_TEXT(raised(image.checked(scratch_, {.gpus = {"L4"}, .cpu = Cpu::aarch64})), "");
+        COMPARE_TEXT(raised(image.checked(scratch_, {.cpu = Cpu::aarch64})), "");
     }
 
     void the_entry_point_must_be_there_and_start() {
@@ -232,7 +238,7 @@ private slots:
     void a_fleet_gets_one_row_for_each_gpu() {
         const MadeUpImage image{{tar_of({{"etc/a", ""}})}, {"NVIDIA_REQUIRE_CUDA=" + cuda_12_6}};
         const Report report = image.checked(scratch_, {.gpus = {"A100", "RTX 4090"}, .driver = "550.54"});
-        QVERIFY(report.fleet.at(0).status <= Status::info && report.fleet.at(1).status == Status::error);
+        QVERIFY(report.fleet.at(0).status <= Status::info && report.fleet.at(1).status == Status::warning);
         COMPARE_TEXT(report.fleet[1].finding, "cuda.driver-too-old");
         VERIFY_CONTAINS(render(report, Format::markdown, {}), "| Driver | Result | Why |");
     }
