@@ -41,10 +41,10 @@ bool holds(const Condition& when, const Values& values) {
         return false;
     if (when.since.empty() && when.until.empty())
         return true;
-    // A log that does not give the release is taken to be of the current one.
-    const Version release(value_of(values, "application_version"));
+    // A log that does not give the application's release is taken to be of the current one.
+    const Version release(value_of(values, when.release_of.empty() ? "application_version" : when.release_of));
     return release ? release >= Version(when.since) && (when.until.empty() || release < Version(when.until))
-                   : when.until.empty();
+                   : when.until.empty() && when.release_of.empty();
 }
 
 bool can_say(const Sentence& sentence, const Values& values) {

@@ -26,9 +26,12 @@ void visit_members(Record& record, Visit visit) {
     } else if constexpr (std::same_as<Type, Reinterpretation>) {
         auto& [a, b, c, d, e, f] = record;
         visit(a, b, c, d, e, f);
-    } else if constexpr (std::same_as<Type, Records> || std::same_as<Type, Condition>) {
+    } else if constexpr (std::same_as<Type, Records>) {
         auto& [a, b, c, d, e, f, g] = record;
         visit(a, b, c, d, e, f, g);
+    } else if constexpr (std::same_as<Type, Condition>) {
+        auto& [a, b, c, d, e, f, g, h] = record;
+        visit(a, b, c, d, e, f, g, h);
     } else if constexpr (std::same_as<Type, FaultRecord>) {
         auto& [a, b, c, d, e, f, g, h, i] = record;
         visit(a, b, c, d, e, f, g, h, i);

@@ -23,6 +23,7 @@ struct Condition {
     std::string_view package;      ///< The one at fault.
     std::string_view since;        ///< The application's first release that takes the options of a fix,
     std::string_view until;        ///< and the first that no longer does.
+    std::string_view release_of;   ///< The finding's value that those two bound, if not the application's release.
 };
 
 /// For reading a log: the facts that it must state, and those that it must not.

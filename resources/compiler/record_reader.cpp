@@ -34,7 +34,7 @@ toml::table parse(const std::string& path) {
 
 }  // namespace
 
-const Strings install_routes = words("planned wheel source prebuilt pyg mim project linux plain");
+const Strings install_routes = words("planned wheel source prebuilt pyg openmmlab project linux plain");
 
 const Records& RecordReader::read(const Strings& paths) {
     for (const std::string& path : paths)
@@ -106,8 +106,14 @@ Condition RecordReader::condition(Fields& record) {
     record.each("when", [&](Fields& parts) {
         when = {parts.one_of("system", {"linux", "windows"}),
                 parts.one_of("setting", {"container", "wsl", "conda", "colab"}),
-                parts.one_of("application", records_.applications), parts.one_of("route", install_routes),
-                parts.one_of("package", packages_)};
+                parts.one_of("application", records_.applications),
+                parts.one_of("route", install_routes),
+                parts.one_of("package", packages_),
+                parts.text("since"),
+                parts.text("until"),
+                parts.one_of("release_of", {"cuda", "program_cuda", "torch_version", "least"})};
+        if (when.release_of.empty() != (when.since.empty() && when.until.empty()))
+            refuse(parts.node(), R"("release_of" goes with "since" or "until")");
     });
     return when;
 }

@@ -5,6 +5,7 @@
 #include "core/rules/findings.h"
 #include "tests/support/harness.h"
 #include "tests/support/kind_cases.h"
+#include "tests/support/log_cases.h"
 
 namespace triage::test {
 namespace {
@@ -49,6 +50,8 @@ private slots:
             if (pattern.role == PatternRole::signature || !pattern.suspects.empty())
                 note(judged(ReportKind::explain, logging(std::string(pattern.wordings.front().example))));
         }
+        for (const LogCase& each : log_cases())
+            note(judged(ReportKind::explain, logging(each.text)));
         for (const char* text : {"Done.", "Loading", "CUDA out of memory ... ok"})
             note(judged(ReportKind::explain, logging(text)));
         note(explain("\xCF\xD4\xB4\xE6"));

@@ -67,6 +67,8 @@ void add_log_remarks(const Case& c, std::vector<Claim>& causes) {
             add_values(finding, target_values(c.target()));
         add_values(finding, {{"application", c.program.application},
                              {"application_version", c.program.application_version},
+                             {c.program.package.name + "_version", c.program.package.version},
+                             {"program_cuda", c.program.cuda_is_stated ? c.program.cuda.text() : ""},
                              {"within", c.system.setting}});
         if (finding.severity == Severity::error) {
             quote_setting(c, finding);

@@ -9,9 +9,10 @@ class LogAdviceTest : public QObject {
 private slots:
     void the_first_fix_is_written_for_the_setting() {
         for (const auto& [text, command] : Values{
-                 {"File \"D:\\Comfy\\python_embeded\\Lib\\site-packages\\a.py\"\nModuleNotFoundError: No module "
+                 {"torch 2.6.0\nFile \"D:\\Comfy\\python_embeded\\Lib\\site-packages\\a.py\"\nModuleNotFoundError: No "
+                  "module "
                   "named 'triton'",
-                  "D:\\Comfy\\python_embeded\\python.exe -m pip install triton-windows"},
+                  "D:\\Comfy\\python_embeded\\python.exe -m pip install \"triton-windows~=3.2.0\""},
                  {"PyTorch version: 2.4.0+cu121\nRuntimeError: operator torchvision::nms does not exist",
                   "install torch==2.4.0 torchvision==0.19.0"},
                  {"torch 2.1.2+cu121\nAttributeError: module 'torch.library' has no attribute 'custom_op'",
@@ -31,7 +32,7 @@ private slots:
 
     void a_program_with_a_setting_of_its_own_is_told_that_setting() {
         for (const auto& [program, setting] :
-             Values{{"ComfyUI", "--lowvram"}, {"ollama", "num_ctx"}, {"vllm", "--max-model-len"}})
+             Values{{"ComfyUI", "--vram-headroom"}, {"ollama", "num_ctx"}, {"vllm", "--max-model-len"}})
             VERIFY_CONTAINS(explain(program + "\nCUDA error: out of memory").findings.at(0).fixes.at(0).action.text,
                             setting);
     }
