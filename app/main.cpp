@@ -173,5 +173,11 @@ int main(int count, char** values) {
     // A child skips exit handlers, in which broken drivers hang or crash.
     if (arguments.size() == 2 && arguments[0] == probe_argument)
         std::_Exit(serve_probe(arguments[1]));
-    return run_and_report_failure(arguments);
+    try {
+        return run_and_report_failure(arguments);
+    } catch (const std::bad_alloc&) {
+        // Not even the sentences fit into memory.
+        os::write(os::Stream::error, "gputriage: There is not enough memory for this job.\n");
+        return job_not_done;
+    }
 }
