@@ -27,7 +27,7 @@ target_link_libraries(program PRIVATE new_runtime warnings)
 set_target_properties(program PROPERTIES SKIP_BUILD_RPATH ON RUNTIME_OUTPUT_DIRECTORY ${fixtures}/app)
 add_dependencies(fixtures program)
 
-add_library(harness STATIC support/harness.cpp support/image_builder.cpp support/kind_cases.cpp support/log_cases.cpp support/made_up_facts.cpp
+add_library(harness STATIC support/advice_cases.cpp support/harness.cpp support/image_builder.cpp support/kind_cases.cpp support/log_cases.cpp support/made_up_facts.cpp
     support/python_environment.cpp support/readers.cpp)
 target_link_libraries(harness PUBLIC core Qt6::Test)
 target_compile_definitions(harness PRIVATE TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}" FIXTURES_FOLDER="${fixtures}"

@@ -1,10 +1,10 @@
 #include "core/fixes/recorded_fixes.h"
 
 #include "core/base/containers.h"
-#include "core/fixes/planner/package_advice.h"
+#include "core/fixes/planner/install.h"
+#include "core/fixes/steps.h"
 #include "core/knowledge/knowledge.h"
-#include "core/knowledge/known_packages.h"
-#include "core/rules/advice/advice.h"
+#include "core/model/findings.h"
 
 namespace triage {
 namespace {
@@ -38,83 +38,86 @@ std::optional<StepRecord> filled_in(StepRecord step, const Values& values) {
     return step;
 }
 
-std::vector<Command> assignment(Platform platform, const StepRecord& step) {
-    const std::string& name = step.words.front();
-    const bool prepends = step.verb == StepVerb::prepend;
-    if (!contains(step.value, "${"))
-        return set_variable(platform, name, step.value, prepends);
-    if (platform == Platform::windows)
-        return {{Shell::cmd, "set \"" + name + "=" + replace_all(replace_all(step.value, "${", "%"), "}", "%") + "\""},
-                {Shell::powershell, "$env:" + name + " = \"" + replace_all(step.value, "${", "${env:") + "\""}};
-    return {{Shell::sh, "export " + name + "=\"" + step.value + (prepends ? ":$" + name : "") + "\""}};
+InstallOptions options_of(const StepRecord& step) {
+    const auto is = [&step](InstallFlag flag) { return has(step.how, flag); };
+    return {.upgrade = is(InstallFlag::upgrade),
+            .reinstall = is(InstallFlag::reinstall),
+            .repair = is(InstallFlag::repair),
+            .no_deps = is(InstallFlag::no_deps),
+            .no_isolation = is(InstallFlag::unisolated),
+            .no_cache = is(InstallFlag::reinstall) || is(InstallFlag::from_source),
+            .from_source = is(InstallFlag::from_source),
+            .extra_index = step.value};
 }
 
-std::vector<Command> installation(const Case& c, const Installer& installer, const StepRecord& step) {
-    const Requirement first = parse_requirement(step.words.front());
-    if (step.how.empty() && family_of(first.name) != nullptr &&
-        (is_known_package(first.name) || family_of(first.name)->name == first.name))
-        return planned_for_log(c, first).commands;
-    Strings arguments;
-    for (const InstallFlag flag : step.how)
-        append(arguments, words(std::array{"--upgrade", "--force-reinstall --no-cache-dir", "--no-deps",
-                                           "--no-build-isolation", "--no-binary=:all:"}
-                                    .at(static_cast<std::size_t>(flag))));
-    append(arguments, step.words);
-    return installer.install_by_pip(arguments);
+/// A program of the project's changes the project. Any other is there to be looked at.
+Step running(const Strings& command) {
+    return command.front() == "git" ? Step(EditProject{.edit = ProjectEdit::run, .command = command}) : Manual{command};
 }
 
-std::vector<Command> commands_of(const Case& c, const StepRecord& step) {
-    const Platform platform = c.system.platform;
-    const Installer installer(c, "");
-    const auto after_words = [&](Strings first) {
-        append(first, step.words);
-        return command_line(platform, first);
-    };
+Steps plain_steps(const Case& c, const StepRecord& step) {
+    const std::string& first = step.words.front();
+    const bool expands = contains(join(step.words, " ") + step.value, "${");
     switch (step.verb) {
         case StepVerb::set:
+            return {SetVariable{first, step.value, VariableEdit::set, expands}};
         case StepVerb::prepend:
-            return assignment(platform, step);
+            return {SetVariable{first, step.value, VariableEdit::prepend, expands}};
         case StepVerb::unset:
-            return unset_variable(platform, step.words.front());
-        case StepVerb::install:
-            return installation(c, installer, step);
-        case StepVerb::install_project:
-            return installer.install_by_pip(step.words.front() == "." ? Strings{"--no-build-isolation", "-e", "."}
-                                                                      : Strings{"-r", step.words.front()});
+            return unset_fix(first).steps;
+        case StepVerb::arguments:
+            return {AddArguments{step.words}};
         case StepVerb::remove:
-            return installer.uninstall(step.words);
+            return remove_packages(c, step.words);
         case StepVerb::conda:
-            return after_words({"conda", "install", "-y", "-c", "conda-forge"});
+            return install_with_conda(c, step.words);
         case StepVerb::apt:
-            return {apt_install(c, join(step.words, " "))};
+            return {apt_install(c, step.words)};
         case StepVerb::winget:
-            return after_words({"winget", "install", "--exact", "--id"});
-        case StepVerb::python: {
-            const std::vector<Command> by_pip = installer.install_by_pip({step.words.back()});
-            return has(step.words, "install") && is_withheld(by_pip) ? by_pip : installer.python(step.words);
-        }
+            return {winget_install(first)};
+        case StepVerb::python:
+            return {run_python(c, step.words)};
         case StepVerb::root:
-            return after_words({"sudo"});
+            return {SystemChange{.command = step.words, .sudo = true, .expands = expands}};
         case StepVerb::script:
-            return {{Shell::sh, step.words.front()}};
+            return {SystemChange{.action = SystemAction::script, .script = first}};
         case StepVerb::move:
-            return {{Shell::sh, "mv \"" + step.words.front() + "\" \"" + step.value + "\""}};
+            return {MoveFile{first, step.value, FileEdit::move, expands}};
         default:
-            return after_words({});
+            return {running(step.words)};
     }
 }
 
-/// Whole, or none.
-std::vector<Command> commands_of(const Case& c, const FixRecord& fix, const Values& values) {
-    std::vector<Command> commands;
-    for (const StepRecord& step : fix.steps) {
-        const auto filled = filled_in(step, values);
-        std::vector<Command> more = filled ? commands_of(c, *filled) : std::vector<Command>();
-        if (more.empty())
-            return {};
-        append(commands, std::move(more));
+Fix part_for(const Case& c, const StepRecord& step, Presence presence) {
+    if (step.verb == StepVerb::install)
+        return install_requirements(c, step.words, options_of(step), presence);
+    // An installer that runs under Python hands its last word to pip.
+    if (step.verb == StepVerb::python && has(step.words, "install")) {
+        if (Fix by_pip = install_requirements(c, {step.words.back()}); by_pip.steps.empty())
+            return by_pip;
     }
-    return commands;
+    if (step.verb != StepVerb::install_project)
+        return {{}, plain_steps(c, step)};
+    return step.words.front() == "." ? install_requirements(c, step.words, {.no_isolation = true, .editable = true})
+                                     : install_requirements(c, {}, {.requirements_file = step.words.front()});
+}
+
+/// With all of the record's steps, or none. Where a package is refused, the refusal takes the place of its words.
+Fix fix_from(const Case& c, const FixRecord& record, const Finding& finding, Fix fix) {
+    const Fix words_alone = fix;
+    Presence presence = value_of(finding.values, "reason") == "module" ? Presence::absent : Presence::unknown;
+    for (const StepRecord& step : record.steps) {
+        const auto filled = filled_in(step, finding.values);
+        const Fix part = filled ? part_for(c, *filled, presence) : Fix();
+        if (part.steps.empty() && part.action.values.contains("packages"))
+            return {part.action};
+        if (part.steps.empty() ||
+            !all_of(part.steps, [&c](const Step& each) { return suits(each, c.system.platform); }))
+            return words_alone;
+        presence = step.verb == StepVerb::remove ? Presence::absent : presence;
+        append(fix.steps, part.steps);
+    }
+    return fix;
 }
 
 }  // namespace
@@ -124,15 +127,16 @@ std::vector<Fix> recorded_fixes(const Case& c, const Finding& finding) {
     const FaultRecord& fault = *fault_record(kind);
     std::vector<Fix> fixes;
     if (const FixRecord* fix = fix_that_holds(fault.fix, finding.values))
-        fixes.push_back({{kind + ".fix"}, commands_of(c, *fix, finding.values), {kind + ".side-effect"}});
+        fixes.push_back(fix_from(c, *fix, finding, {{kind + ".fix"}, {}, {kind + ".side-effect"}}));
     if (const FixRecord* fix = fix_that_holds(fault.other_fix, finding.values))
-        fixes.push_back({{kind + ".other-fix"}, commands_of(c, *fix, finding.values)});
+        fixes.push_back(fix_from(c, *fix, finding, {{kind + ".other-fix"}}));
     return fixes;
 }
 
-std::vector<Command> recorded_verification(const Case& c, const Finding& finding) {
+Fix recorded_verification(const Case& c, const Finding& finding) {
+    const Fix words{{kind_of(finding) + ".verify"}};
     const FixRecord* way = fix_that_holds(fault_record(kind_of(finding))->verify, finding.values);
-    return way != nullptr ? commands_of(c, *way, finding.values) : std::vector<Command>();
+    return way != nullptr ? fix_from(c, *way, finding, words) : words;
 }
 
 }  // namespace triage

@@ -126,4 +126,15 @@ std::string error_text(std::string_view api, int code) {
     return row != nullptr ? number + " (" + (*row)[2] + ")" : number;
 }
 
+Version driver_of(const Target& target) {
+    return target.driver.empty() ? driver_of_cuda(Version(target.cuda), target.platform) : Version(target.driver);
+}
+
+Version newest_toolkit(const Target& target) {
+    const Architecture any_gpu;
+    const Architecture* gpu = architecture(target.sm());
+    const Version newest = newest_toolkit_for(gpu != nullptr ? *gpu : any_gpu, driver_of(target), target.platform);
+    return newest || gpu == nullptr ? newest : newest_toolkit_for(*gpu, {}, target.platform);
+}
+
 }  // namespace triage

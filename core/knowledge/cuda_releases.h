@@ -56,6 +56,10 @@ int ptx_of_cuda(const Version& cuda);
 Version cuda_of_ptx(int ptx_version);
 /// The newest toolkit that can build for a GPU and whose runtime starts on a driver (empty: any driver).
 Version newest_toolkit_for(const Architecture& gpu, const Version& driver, Platform platform);
+/// The driver's version, or else the oldest that supports the CUDA release that it reports.
+Version driver_of(const Target& target);
+/// The newest toolkit that builds for the GPU and starts on its driver.
+Version newest_toolkit(const Target& target);
 /// The release that introduced a runtime or driver function; empty for those older than CUDA 10.
 Version release_of_symbol(std::string_view symbol);
 

@@ -43,7 +43,7 @@ using Sentences = std::vector<Sentence>;
 
 TRIAGE_ENUM(StepVerb, set, prepend, unset, arguments, install, install_project, remove, conda, apt, winget, python, run,
             root, script, move)
-TRIAGE_ENUM(InstallFlag, upgrade, reinstall, no_deps, unisolated, from_source)
+TRIAGE_ENUM(InstallFlag, upgrade, reinstall, repair, no_deps, unisolated, from_source)
 
 struct StepRecord {
     StepVerb verb = StepVerb::set;

@@ -5,8 +5,8 @@
 
 #include "core/base/enum_names.h"
 #include "core/base/failure.h"
-#include "core/base/shell.h"
-#include "core/model/gpu_code.h"
+
+#include "core/model/step.h"
 
 namespace triage {
 
@@ -22,13 +22,6 @@ struct Message {
 TRIAGE_ENUM(Severity, error, warning, info)
 TRIAGE_ENUM(Confidence, measured, derived, suspected)
 
-struct Command {
-    Shell shell = Shell::any;
-    std::string text;
-    /// In place of a text: the package that it would have fetched, which nothing vouches for. The guard takes it out.
-    std::string withheld;
-};
-
 struct Evidence {
     Message message;
     int line = 0;         ///< Of the log, from 1.
@@ -36,24 +29,16 @@ struct Evidence {
     std::string device;
 };
 
-/// What a fix would leave on the target, so that it can be held against what is there. It is not saved.
-struct Effect {
-    Platform system = Platform::unknown;  ///< The only one on which the step exists.
-    std::string driver;
-    std::string library;  ///< Installed by itself, outside any package manager of Python.
-    std::string package;
-    std::string package_version;
-    std::string cuda;           ///< The release that the new build is for; a major alone leaves the minor open.
-    std::vector<Image> images;  ///< The GPU code in the new build.
-};
-
+/// It is whole, or absent. Rules give its words and steps; spell_out() then fills in what follows from those.
 struct Fix {
     Message action;
-    std::vector<Command> commands;  ///< The same step in each of the target's shells.
+    Steps steps;  ///< Empty in a report from before there were steps.
     Message side_effect;
     bool simulated = false;  ///< The load was simulated again with this change, and passed.
-    Values environment;      ///< The variables after the change, where that is all it takes.
-    Effect effect;
+    Place place;
+
+    std::vector<Command> commands;  ///< The steps, in each of the place's shells.
+    Values environment;             ///< The variables after the steps, where that is all they change.
 };
 
 struct Finding {

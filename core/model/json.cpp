@@ -98,6 +98,44 @@ private:
         close('}');
     }
 
+    template <class Type>
+    static bool is_blank(const Type& value) {
+        if constexpr (std::is_same_v<Type, bool>)
+            return !value;
+        else if constexpr (requires { value.empty(); })
+            return value.empty();
+        else
+            return false;
+    }
+
+    /// Of the many fields that a step may have, few are set.
+    void write_set_fields(const Record auto& record) {
+        for_each_field(record, [this](const char* name, const auto& value) {
+            if (!is_blank(value)) {
+                key(name);
+                write(value);
+            }
+        });
+    }
+
+    void write(const InstallOptions& options) {
+        open('{');
+        write_set_fields(options);
+        close('}');
+    }
+
+    void write(const Step& step) {
+        open('{');
+        key("kind");
+        std::visit(
+            [this](const auto& each) {
+                write(std::string(each.kind));
+                write_set_fields(each);
+            },
+            step);
+        close('}');
+    }
+
     void open(char bracket) {
         out_ += bracket;
         ++depth_;
@@ -187,7 +225,27 @@ public:
             read(item.value(), map[item.key()]);
     }
 
-    void read(const Json& json, Record auto& record) const {
+    void read(const Json& json, Record auto& record) const { read_fields(json, record); }
+
+    /// A kind from a later release is one that we cannot carry out, and so a manual step.
+    void read(const Json& json, Step& step) const {
+        std::string kind;
+        if (const Json* member = enter(checked(json, json.is_object()), "kind"))
+            read(*member, kind);
+        [&]<class... Kinds>(std::variant<Kinds...>& each) {
+            ((kind == Kinds::kind ? read_fields(json, each.template emplace<Kinds>()) : void()), ...);
+        }(step);
+    }
+
+    /// Before there were steps, a compiler's flag was known only by its dash.
+    void read(const Json& json, Command& command) const {
+        read_fields(json, command);
+        if (!json.contains("snippet") && command.text.starts_with('-'))
+            command.snippet = command.text.starts_with("-D") ? Snippet::cmake : Snippet::nvcc;
+    }
+
+private:
+    void read_fields(const Json& json, Record auto& record) const {
         checked(json, json.is_object());
         for_each_field(record, [&](const char* name, auto& value) {
             if (const Json* member = enter(json, name))
@@ -195,7 +253,6 @@ public:
         });
     }
 
-private:
     const Json* enter(const Json& object, const char* name) const {
         field_ = name;
         const auto found = object.find(name);
@@ -223,6 +280,8 @@ struct Rewriter {
         } else if constexpr (std::is_same_v<Type, std::optional<std::string>>) {
             if (value)
                 (*this)(field, *value);
+        } else if constexpr (std::is_same_v<Type, Step>) {
+            std::visit([this](auto& each) { for_each_field(each, *this); }, value);
         } else if constexpr (Record<Type>) {
             for_each_field(value, *this);
         } else if constexpr (Dictionary<Type>) {
@@ -347,6 +406,11 @@ Report rewrite_strings(const Report& report, const Rewrite& rewrite) {
     Report copy = report;
     Rewriter{rewrite}("", copy);
     return copy;
+}
+
+Step rewrite_strings(Step step, const Rewrite& rewrite) {
+    Rewriter{rewrite}("", step);
+    return step;
 }
 
 std::string encode(const ProbeRequest& request) {

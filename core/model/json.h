@@ -19,6 +19,7 @@ bool looks_like_report(std::string_view start);
 /// A copy with every string rewritten. The function gets the field's name and its value.
 using Rewrite = std::function<std::string(std::string_view field, const std::string& value)>;
 Report rewrite_strings(const Report& report, const Rewrite& rewrite);
+Step rewrite_strings(Step step, const Rewrite& rewrite);
 
 /// One line each. Unlike in a report, bytes that are not UTF-8 survive.
 std::string encode(const ProbeRequest& request);

@@ -20,9 +20,21 @@
 namespace triage {
 
 TRIAGE_FIELDS(Message, key, values, text)
-TRIAGE_FIELDS(Command, shell, text)
+TRIAGE_FIELDS(Command, shell, text, snippet)
+TRIAGE_FIELDS(SetVariable, name, value, edit, expands, value_from, was, launcher, image)
+TRIAGE_FIELDS(PackageSpec, name, requirement, cuda)
+TRIAGE_FIELDS(InstallOptions, upgrade, reinstall, repair, no_deps, no_isolation, no_cache, from_source, editable, index,
+              extra_index, find_links, requirements_file, target, channel)
+TRIAGE_FIELDS(ChangePackages, action, installer, python, prefix, packages, options, lacks_pip, python_version,
+              arguments)
+TRIAGE_FIELDS(MoveFile, from, to, edit, expands)
+TRIAGE_FIELDS(AddArguments, arguments)
+TRIAGE_FIELDS(EditProject, edit, snippet, text, command, tool, manifest, python, packages, options)
+TRIAGE_FIELDS(SystemChange, action, command, script, names, driver, sudo, expands)
+TRIAGE_FIELDS(Manual, command, library, cuda, only_on)
+TRIAGE_FIELDS(Place, platform, dockerfile, user)
 TRIAGE_FIELDS(Evidence, message, line, library, device)
-TRIAGE_FIELDS(Fix, action, commands, side_effect, simulated, environment)
+TRIAGE_FIELDS(Fix, action, steps, commands, side_effect, simulated, place, environment)
 TRIAGE_FIELDS(Finding, id, severity, confidence, title, cause, values, evidence, remarks, fixes, verify, count,
               undecided, consequences)
 TRIAGE_FIELDS(Check, subject, state, reason)
@@ -112,7 +124,7 @@ TRIAGE_FIELDS(Run, command, folder, exit_code, signal, interrupted, seconds, pro
               set_by, sought_driver, driver_library, driver_logged, fell_back, traced_cudnn, cudnn_reason)
 
 TRIAGE_FIELDS(PlannedPackage, name, version, cuda, known_from)
-TRIAGE_FIELDS(Plan, packages, commands, notes, pypi_commands, python, platform, tables_date)
+TRIAGE_FIELDS(Plan, packages, steps, commands, notes, pypi_steps, pypi_commands, python, platform, tables_date)
 
 TRIAGE_FIELDS(Difference, subject, first, second)
 TRIAGE_FIELDS(ImageLayer, digest, bytes, step)

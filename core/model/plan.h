@@ -45,10 +45,12 @@ struct PlannedPackage {
 /// What to install.
 struct Plan {
     std::vector<PlannedPackage> packages;
+    Steps steps;
     std::vector<Command> commands;
     std::vector<Message> notes;
-    std::vector<Command> pypi_commands;  ///< An older set that needs no other index.
-    std::string python;                  ///< The one asked for, or the range that the set serves.
+    Steps pypi_steps;  ///< An older set that needs no other index.
+    std::vector<Command> pypi_commands;
+    std::string python;  ///< The one asked for, or the range that the set serves.
     Platform platform = Platform::unknown;
     std::string tables_date;
 };

@@ -26,6 +26,7 @@ struct Installed {
     bool checked = true;                    ///< It lies within what the user named.
     bool links_framework = false;           ///< Its binaries need the libraries of PyTorch or the like.
     Provenance origin;
+    std::string conda_name;  ///< If conda installed it, under whatever name.
 };
 
 /// Two packages that each wrote their own version of the same binaries. The one installed later has won.
@@ -55,6 +56,15 @@ struct MissedLibrary {
     bool ignores_path = false;  ///< It is needed where Windows does not search PATH.
 };
 
+/// A project whose tool keeps an environment in step with a lock file.
+struct LockedProject {
+    std::string tool;  ///< "uv" or "pixi"; empty if there is no such project.
+    std::string manifest;
+    Strings declared;  ///< The Python packages that the manifest itself depends on,
+    Strings sourced;   ///< and those of them that it takes from a place of its own choice.
+    Strings declared_conda;
+};
+
 struct PythonEnvironment {
     std::string prefix;   ///< This and the other paths are spelt as on the target.
     std::string program;  ///< The python that its user starts.
@@ -66,6 +76,7 @@ struct PythonEnvironment {
     // The rest is not saved.
     std::string site;   ///< Where its installer puts packages.
     std::string conda;  ///< The program that made it, for a conda environment.
+    LockedProject project;
     std::string machine;
     bool has_pip = false;
     std::map<std::string, Installed, std::less<>> installed;

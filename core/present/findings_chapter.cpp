@@ -17,6 +17,12 @@ Span simulation_badge(const Composer& c, const Finding& finding) {
                   : c.badge(Status::ok, c.words("label.simulated"));
 }
 
+std::string label_of(const Composer& c, Snippet snippet) {
+    if (snippet == Snippet::arguments)
+        return c.words("label.arguments");
+    return value_of(Values{{"nvcc", "nvcc"}, {"cmake", "CMake"}, {"python", "Python"}}, name_of(snippet));
+}
+
 Block fix_block(const Composer& c, const Finding& finding, const Fix& fix, const char* label) {
     Block block = c.paragraph({c.plain(fix.action.text)}, c.words(label));
     if (fix.simulated)
@@ -147,10 +153,10 @@ Blocks command_blocks(const Composer& c, const std::vector<Command>& commands) {
     std::vector<Command> steps;
     std::vector<Shell> shells;
     for (const Command& command : commands) {
-        // A flag is for one build system, and no line of a script.
-        if (command.text.starts_with('-'))
+        // A flag or a line of source is no line of a script.
+        if (command.snippet != Snippet::none)
             blocks.push_back({.kind = Block::Kind::command,
-                              .label = command.text.starts_with("-D") ? "CMake" : "nvcc",
+                              .label = label_of(c, command.snippet),
                               .line = {Composer::code(command.text)}});
         else if (steps.emplace_back(command).shell != Shell::any)
             add_unique(shells, command.shell);

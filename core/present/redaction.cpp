@@ -7,6 +7,7 @@
 #include "core/base/containers.h"
 #include "core/base/paths.h"
 #include "core/base/unicode.h"
+#include "core/fixes/steps.h"
 #include "core/model/json.h"
 #include "core/present/addresses.h"
 #include "core/present/matches.h"
@@ -38,14 +39,24 @@ void for_each_finding(std::vector<Finding>& findings, const Visit& visit) {
     }
 }
 
-std::vector<std::vector<Command>*> command_lists(Report& report) {
-    std::vector<std::vector<Command>*> lists{&report.plan.commands, &report.plan.pypi_commands};
-    for_each_finding(report.findings, [&lists](Finding& finding) {
-        for (Fix& fix : finding.fixes)
-            lists.push_back(&fix.commands);
-        lists.push_back(&finding.verify.commands);
+/// The parts of a fix or plan that are masked by their own rules, since they are pasted.
+struct Pasted {
+    Steps* steps;
+    std::vector<Command>* commands;
+    Place place;
+    Values* environment = nullptr;
+};
+
+std::vector<Pasted> pasted_parts(Report& report) {
+    Plan& plan = report.plan;
+    std::vector<Pasted> parts{{&plan.steps, &plan.commands, {plan.platform}},
+                              {&plan.pypi_steps, &plan.pypi_commands, {plan.platform}}};
+    const auto add = [&parts](Fix& fix) { parts.push_back({&fix.steps, &fix.commands, fix.place, &fix.environment}); };
+    for_each_finding(report.findings, [&add](Finding& finding) {
+        std::ranges::for_each(finding.fixes, add);
+        add(finding.verify);
     });
-    return lists;
+    return parts;
 }
 
 /// A quotation that was cut out of a long line may begin or end in a secret, too little of which is left to know it by.
@@ -188,18 +199,32 @@ private:
 }  // namespace
 
 Report redacted(const Report& report, const Identity& identity, LogExtent extent) {
-    // It learns from all of the log, since a line that stays behind may tell that a word in another is a secret.
-    Redactor redactor(report, identity);
-    const std::string home = redactor.home_for(report);
     Report shared = report;
+    // The values that a fix sets are ours, and no secrets to learn.
+    for (const Pasted& part : pasted_parts(shared)) {
+        if (part.environment != nullptr && !part.steps->empty())
+            part.environment->clear();
+    }
+    // It learns from all of the log, since a line that stays behind may tell that a word in another is a secret.
+    Redactor redactor(shared, identity);
+    const std::string home = redactor.home_for(report);
+    const Rewrite mask = [&redactor](std::string_view field, const std::string& text) {
+        return redactor.mask(field, text);
+    };
     for_each_finding(shared.findings, drop_cut_words);
-    std::vector<std::vector<Command>> commands;
-    for (std::vector<Command>* list : command_lists(shared))
-        commands.push_back(shared_commands(std::exchange(*list, {}), home, redactor.names()));
-    shared = rewrite_strings(
-        shared, [&redactor](std::string_view field, const std::string& text) { return redactor.mask(field, text); });
-    for (auto next = commands.begin(); std::vector<Command> * list : command_lists(shared))
-        *list = std::move(*next++);
+    std::vector<std::pair<Steps, std::vector<Command>>> originals;
+    for (const Pasted& part : pasted_parts(shared))
+        originals.emplace_back(std::exchange(*part.steps, {}), std::exchange(*part.commands, {}));
+    shared = rewrite_strings(shared, mask);
+    for (auto next = originals.begin(); const Pasted& part : pasted_parts(shared)) {
+        auto& [steps, commands] = *next++;
+        *part.commands = share_steps(steps, part.place, home, redactor.names(), mask);
+        if (steps.empty() || report.masked)
+            *part.commands = shared_commands(commands, redactor.names());
+        if (part.environment != nullptr && !steps.empty())
+            *part.environment = variables_after(steps, part.place.platform);
+        *part.steps = std::move(steps);
+    }
     if (extent == LogExtent::quoted)
         keep_quoted_lines(shared);
     shared.masked = true;

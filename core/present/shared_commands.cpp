@@ -2,12 +2,11 @@
 
 #include "core/base/containers.h"
 #include "core/base/paths.h"
+#include "core/fixes/spell.h"
 #include "core/present/addresses.h"
 #include "core/present/matches.h"
 #include "core/present/secrets.h"
 
-// No shell expands a variable in every kind of quotes. sh and PowerShell leave '…' as it is; sh can end those quotes in
-// the middle of a word, and PowerShell cannot. cmd expands %NAME% anywhere.
 namespace triage {
 namespace {
 
@@ -21,117 +20,55 @@ RE2 home_pattern(const std::string& home) {
             RE2::Latin1};
 }
 
-/// The mark that is open at the end of the text, or zero.
-char open_quote(std::string_view text, Shell shell) {
-    char open = 0;
-    for (std::size_t at = 0; at < text.size(); ++at) {
-        const bool is_mark = text[at] == '"' || (text[at] == '\'' && shell != Shell::cmd);
-        if (shell == Shell::sh && text[at] == '\\' && open != '\'')
-            ++at;
-        else if (is_mark && (open == 0 || open == text[at]))
-            open = open == 0 ? text[at] : '\0';
-    }
-    return open;
-}
-
-/// With their quotes.
-Strings words_of_command(const std::string& text, Shell shell) {
-    Strings all;
-    for (const std::string& piece : split(text, " ")) {
-        if (!all.empty() && open_quote(all.back(), shell) != 0)
-            all.back() += " " + piece;
-        else
-            all.push_back(piece);
-    }
-    return all;
-}
-
-std::string with_home_for_sh(const std::string& word, const RE2& home) {
-    const std::string spelt = rewrite_matches(word, home, [](const Match& match) {
-        const char quote = open_quote(match.left, Shell::sh);
-        if (quote != 0)
-            return quote == '"' ? "${HOME}" : R"('"$HOME"')";
-        return match.left.empty() && match.right.starts_with('/') ? "~" : R"("$HOME")";
-    });
-    return spelt == word ? word : replace_all(spelt, R"(''"$HOME")", R"("$HOME")");
-}
-
-std::string with_home_for_cmd(const std::string& word, const RE2& home) {
-    const std::string spelt = rewrite_matches(word, home, [](const Match&) { return "%USERPROFILE%"; });
-    return spelt == word || contains(word, "\"") || word.ends_with('\\') ? spelt : "\"" + spelt + "\"";
-}
-
-std::string with_home_for_powershell(const std::string& word, const RE2& home, bool is_program) {
-    const bool is_quoted = word.size() > 1 && word.starts_with('\'') && word.ends_with('\'');
-    std::string inner = is_quoted ? replace_all(word.substr(1, word.size() - 2), "''", "'") : word;
-    if (!RE2::PartialMatch(inner, home) || contains(inner, "\"") || contains(inner, "‘") || contains(inner, "’"))
-        return word;
-    // A line break is in no command, so it can keep the place while the rest is escaped.
-    inner = rewrite_matches(inner, home, [](const Match&) { return "\n"; });
-    for (const std::string special : {"`", "$", "“", "”", "„"})
-        inner = replace_all(inner, special, "`" + special);
-    return (is_program ? "& \"" : "\"") + replace_all(inner, "\n", "$env:USERPROFILE") + "\"";
-}
-
-Command with_home(const std::string& text, Shell shell, const RE2& home) {
-    Strings all = words_of_command(text, shell);
-    for (std::string& word : all) {
-        if (shell == Shell::powershell)
-            word = with_home_for_powershell(word, home, &word == all.data());
-        else
-            word = shell == Shell::cmd ? with_home_for_cmd(word, home) : with_home_for_sh(word, home);
-    }
-    return {shell, join(all, " ")};
-}
-
-/// A command that suited every shell no longer does.
-std::vector<Command> with_home(const std::vector<Command>& commands, const std::string& home) {
-    const RE2 pattern = home_pattern(home);
-    const auto has_shell = [&commands](Shell shell) {
-        return any_of(commands, [shell](const Command& command) { return command.shell == shell; });
-    };
-    std::vector<Shell> shells{Shell::sh};
-    if (paths::has_drive(home))
-        shells = has_shell(Shell::powershell) && !has_shell(Shell::cmd) ? std::vector{Shell::powershell}
-                                                                        : std::vector{Shell::cmd, Shell::powershell};
-    std::vector<Command> spelt;
-    for (const Command& command : commands) {
-        // A line of Python, a flag for a build system and a substitution have quoting rules of their own.
-        const bool is_shell_text =
-            !command.text.starts_with("import ") && !command.text.starts_with('-') && !contains(command.text, "$(");
-        const bool suits = command.shell == Shell::any || has(shells, command.shell);
-        if (!is_shell_text || !suits || !RE2::PartialMatch(command.text, pattern)) {
-            spelt.push_back(command);
-            continue;
-        }
-        for (const Shell shell : command.shell == Shell::any ? shells : std::vector{command.shell})
-            spelt.push_back(with_home(command.text, shell, pattern));
-    }
-    return spelt;
-}
-
-std::string masked_command(const Command& command, const Names& names) {
-    static const RE2 repeats_user(R"(^(?:(?:& )?\S*gputriage\S*|docker run|FROM|USER) )", RE2::Latin1);
+/// Only a path can tell of the user in what we wrote ourselves.
+std::string masked_words(const std::string& text, const Names& names) {
     static const RE2 url(R"re(^(.*?)([a-z][a-z+]*[^e]://[^\s"']*))re", RE2::Latin1);
-    // The user's own command, variables, image or account.
-    if (RE2::PartialMatch(command.text, repeats_user))
-        return names.mask(mask_addresses(mask_secrets(command.text), true));
     std::string out;
-    re2::StringPiece rest(command.text);
+    re2::StringPiece rest(text);
     for (std::string plain, address; RE2::Consume(&rest, url, &plain, &address);)
         out += names.mask_paths(mask_addresses(plain, true)) + mask_url_secrets(address);
     return out + names.mask_paths(mask_addresses(std::string(rest), true));
 }
 
+Step masked_step(const Step& step, const Names& names, const Rewrite& mask) {
+    const auto* project = std::get_if<EditProject>(&step);
+    const bool is_users_own =
+        std::holds_alternative<Manual>(step) || (project != nullptr && project->edit == ProjectEdit::base_image);
+    return rewrite_strings(step, [&](std::string_view field, const std::string& text) {
+        if (field == "name" || field == "cuda" || field == "driver" || field == "installer" ||
+            (field == "requirement" && !contains(text, "/") && !contains(text, "\\")))
+            return text;
+        return is_users_own || field == "image" || field == "was" ? mask(field, text) : masked_words(text, names);
+    });
+}
+
 }  // namespace
 
-std::vector<Command> shared_commands(const std::vector<Command>& commands, const std::string& home,
-                                     const Names& names) {
-    const bool tells_name = !home.empty() && names.mask_paths(home + "/") != home + "/";
-    std::vector<Command> shared = tells_name && !commands.empty() ? with_home(commands, home) : commands;
-    for (Command& command : shared)
-        command.text = masked_command(command, names);
-    return shared;
+std::vector<Command> share_steps(Steps& steps, const Place& place, const std::string& home, const Names& names,
+                                 const Rewrite& mask) {
+    // It keeps the home folder's place while the rest is masked, and ends as a path in it would start.
+    static const std::string mark = "\x01~";
+    const bool marks_home = !home.empty() && names.mask_paths(home + "/") != home + "/" &&
+                            paths::has_drive(home) == (place.platform == Platform::windows);
+    Steps to_spell;
+    for (Step& step : steps) {
+        const Step marked = rewrite_strings(step, [&](std::string_view field, const std::string& text) {
+            // A script and a line of source have quoting of their own.
+            if (!marks_home || field == "script" || field == "text" || !contains_ignoring_case(text, paths::name(home)))
+                return text;
+            return rewrite_matches(text, home_pattern(home), [](const Match&) { return mark; });
+        });
+        to_spell.push_back(masked_step(marked, names, mask));
+        step = masked_step(step, names, mask);
+    }
+    return spell(to_spell, place, marks_home ? mark : "");
+}
+
+std::vector<Command> shared_commands(std::vector<Command> commands, const Names& names) {
+    // Such text may repeat the user's own command, so it is also searched for secrets.
+    for (Command& command : commands)
+        command.text = masked_words(names.mask_known(mask_secrets(command.text), true), names);
+    return commands;
 }
 
 Strings masks_in(const std::vector<Command>& commands) {

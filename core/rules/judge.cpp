@@ -4,6 +4,7 @@
 
 #include "core/base/containers.h"
 #include "core/fixes/guard.h"
+#include "core/fixes/spell.h"
 #include "core/rules/advice/standard_advice.h"
 #include "core/rules/image/dockerfile.h"
 #include "core/rules/log/log_outcome.h"
@@ -27,6 +28,14 @@ std::vector<Check> in_order(std::vector<KeyedCheck> keyed, bool cancelled) {
         checks.push_back(std::move(entry.check));
     }
     return checks;
+}
+
+void spell_fixes(Finding& finding, Platform platform) {
+    for (Fix& fix : finding.fixes)
+        spell_out(fix, platform);
+    spell_out(finding.verify, platform);
+    for (Finding& consequence : finding.consequences)
+        spell_fixes(consequence, platform);
 }
 
 }  // namespace
@@ -55,6 +64,7 @@ Diagnosis judge(const Case& c) {
         // What a probe found is a fault of the host.
         if (c.facts.image && (cause.symptom == nullptr || cause.symptom->seen.source != Source::probe))
             adapt_to_image(c, cause.finding);
+        spell_fixes(cause.finding, c.system.platform);
         diagnosis.findings.push_back(std::move(cause.finding));
     }
     return diagnosis;

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/rules/findings.h"
+#include "core/model/findings.h"
 
 namespace triage {
 

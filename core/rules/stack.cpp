@@ -6,7 +6,7 @@
 #include "core/knowledge/knowledge.h"
 #include "core/knowledge/libraries.h"
 #include "core/knowledge/packages.h"
-#include "core/rules/findings.h"
+#include "core/model/findings.h"
 
 namespace triage {
 namespace {

@@ -1,7 +1,7 @@
 #include "core/base/paths.h"
+#include "core/model/findings.h"
 #include "core/os/files.h"
 #include "core/os/system.h"
-#include "core/rules/findings.h"
 #include "tests/support/harness.h"
 
 namespace triage::test {

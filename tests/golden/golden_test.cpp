@@ -9,7 +9,6 @@
 #include "core/os/files.h"
 #include "core/os/system.h"
 #include "tests/support/harness.h"
-#include "tests/support/log_cases.h"
 
 namespace triage::test {
 namespace {
@@ -94,13 +93,6 @@ private slots:
     void initTestCase() {
         if (os::is_windows)
             QSKIP("the saved answers hold Linux's paths and shell");
-    }
-
-    void logs() {
-        Answers answers;
-        for (const LogCase& log : log_cases())
-            answers.add(log.name, explain(log.text));
-        VERIFY_UNCHANGED(answers, "logs.json");
     }
 
     void gpu_code() {

@@ -42,6 +42,11 @@ struct Filler {
             // These are indices into a file's one library.
             if (field != "library" && field != "parent")
                 value = 1;
+        } else if constexpr (std::is_same_v<Type, Steps>) {
+            value = {Manual(),       SetVariable(), ChangePackages(), MoveFile(),
+                     AddArguments(), EditProject(), SystemChange()};
+            for (Step& step : value)
+                std::visit([this](auto& each) { for_each_field(each, *this); }, step);
         } else if constexpr (Record<Type>) {
             for_each_field(value, *this);
         } else if constexpr (Dictionary<Type>) {

@@ -1,6 +1,5 @@
 """Pastes the recommended fix into a shell, in a throw-away build, and sees whether it mends the environment."""
 
-import re
 import shutil
 import sys
 from pathlib import Path
@@ -12,26 +11,24 @@ from report import Json, check, faults, summary
 from tools import capture, installer_variables, step
 
 PASSED, FAILED, NOT_APPLICABLE = "passed", "failed", "not applicable here"
-OBSTACLES = {
-    r"\b(sudo|apt|apt-get|dnf|ldconfig)\b|\s/etc/": "it changes the system",
-    r"://|--torch-backend|(?:\s-c|--channel)[ =](?!conda-forge)\w+(?:\s|$)": "it needs another index",
-    r"tensorrt-cu\d+-libs": "its wheel is fetched from NVIDIA's index",
-}
-INSTALLERS = ("conda", "mamba", "micromamba", "pixi", "poetry")
+OTHER_PLACES = ("index", "extra_index", "find_links")
 
 
 def texts(fix: Json) -> list[str]:
     return [command["text"] for command in fix.get("commands", [])]
 
 
-def obstacle(commands: list[str]) -> str:
-    for command in commands:
-        for pattern, reason in OBSTACLES.items():
-            if re.search(pattern, command):
-                return f"{reason}: {command}"
-        program = Path(command.split()[0]).name
-        if program in INSTALLERS and not shutil.which(program):
-            return f"{program} is not installed: {command}"
+def obstacle(steps: list[Json]) -> str:
+    for each in steps:
+        options, installer = each.get("options", {}), each.get("installer") or each.get("tool")
+        if each["kind"] == "system":
+            return "it changes the system"
+        if any(place in options for place in OTHER_PLACES) or options.get("channel", "conda-forge") != "conda-forge":
+            return "it needs another index"
+        if any(package["name"].startswith("tensorrt") for package in each.get("packages", [])):
+            return "its wheel is fetched from NVIDIA's index"
+        if installer not in (None, "pip") and not shutil.which(installer):
+            return f"{installer} is not installed"
     return ""
 
 
@@ -58,11 +55,12 @@ def try_in(program: Path, environment: Environment) -> tuple[str, list[str]]:
     found = faults(check(program, environment, variables))
     if not found:
         return FAILED, ["the check passes before the fix"]
-    commands, verify = texts((found[0].get("fixes") or [{}])[0]), texts(found[0].get("verify") or {})
+    fix = (found[0].get("fixes") or [{}])[0]
+    commands, verify = texts(fix), texts(found[0].get("verify") or {})
     if not commands:
         return FAILED, ["the first fix has no commands"]
-    if reason := obstacle(commands + verify):
-        return NOT_APPLICABLE, [reason]
+    if reason := obstacle(fix["steps"]):
+        return NOT_APPLICABLE, [f"{reason}: {'; '.join(commands)}"]
     reasons = []
     if verify and not paste(verify, variables, folder)[0]:
         reasons.append(f"the verify command passes before the fix: {'; '.join(verify)}")

@@ -3,7 +3,6 @@
 
 import argparse
 import json
-import shlex
 import shutil
 import subprocess
 import sys
@@ -48,10 +47,11 @@ def try_plan(arguments, case):
     target = ["--gpu", gpu, "--driver", driver, "--lang", "en", "--json", "-"]
     asked = [arguments.program, "advise", *packages.split(), "--python", python, "--os", system, "--pypi-only", *target]
     report = json.loads(subprocess.run(asked, capture_output=True, check=False).stdout)
-    commands = [shlex.split(command["text"]) for command in report["plan"].get("commands", []) if " pip install " in command["text"]]
-    if not commands:
+    steps = report["plan"]["steps"]
+    installs = [step for step in steps if step.get("action") == "install" and not step["options"].get("upgrade")]
+    if not installs:
         return [summary(finding) for finding in report["findings"]]
-    pins = commands[0][4:]
+    pins = [package["requirement"] for package in installs[0]["packages"]]
     print("   ", *pins, flush=True)
     prefix = arguments.work / ".plan"
     site = prefix / ("Lib" if system == "windows" else f"lib/python{python}") / "site-packages"
@@ -63,7 +63,7 @@ def try_plan(arguments, case):
                              installer_variables(arguments.work), arguments.work)
     if status != 0 or not is_installed:
         return [output[-600:]] if status != 0 else []
-    if len(commands) < len(report["plan"]["commands"]):  # The plan sets the path.
+    if any(step["kind"] == "set-variable" for step in steps):
         folders = [str(path) for path in site.glob("nvidia/*/bin" if system == "windows" else "nvidia/*/lib")]
         target += ["--env", "PATH=" + ";".join(folders) if system == "windows" else "LD_LIBRARY_PATH=" + ":".join(folders)]
     checked = subprocess.run([arguments.program, "check", prefix, *target], env=plain_variables(), capture_output=True, check=False)

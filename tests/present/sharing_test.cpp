@@ -1,6 +1,6 @@
 #include <random>
 
-#include "core/fixes/commands.h"
+#include "core/fixes/spell.h"
 #include "core/model/json.h"
 #include "core/present/redaction.h"
 #include "core/present/shared_commands.h"
@@ -29,6 +29,12 @@ class SharingTest : public QObject {
         for (const Command& command : commands)
             all += name_of(command.shell) + "> " + command.text + "\n";
         return all;
+    }
+
+    static std::vector<Command> shared_steps(Steps steps, Platform platform, const std::string& home,
+                                             const Names& names) {
+        return share_steps(steps, {platform}, home, names,
+                           [&names](std::string_view, const std::string& text) { return names.mask(text); });
     }
 
     static std::string first_fix(const Report& report) { return script(report.findings.at(0).fixes.at(0).commands); }
@@ -136,18 +142,17 @@ private slots:
             Names names;
             names.add_user("zhao");
             for (const std::string& rest : Strings{"", "/work/trial", "/my lib/it's $x `y`", "/a:" + home + "/b"}) {
-                std::vector<Command> commands = set_variable(Platform::gnu_linux, "A", home + rest, true);
-                append(commands,
-                       command_line(Platform::gnu_linux, {"printf", "%s|", home + rest, "--x=" + home + rest}));
-                append(commands, command_line(Platform::gnu_linux, {"echo", replace_all(home, " ", "") + "/a", "b<2"}));
-                commands.resize(contains(home, " ") ? 2 : 3);
+                const Steps all{SetVariable{"A", home + rest, VariableEdit::prepend},
+                                SystemChange{.command = {"printf", "%s|", home + rest, "--x=" + home + rest}},
+                                Manual{{"echo", home + "/a", "b<2"}}};
+                const std::vector<Command> commands = spell(all, {Platform::gnu_linux});
                 const auto output = [&home](const std::vector<Command>& steps) {
                     std::string text;
                     for (const Command& step : steps)
                         text += step.text + "\n";
                     return run_program("sh", {"-c", text + "echo \"$A\""}, {{"HOME", home}}).output;
                 };
-                const std::vector<Command> shared = shared_commands(commands, home, names);
+                const std::vector<Command> shared = shared_steps(all, Platform::gnu_linux, home, names);
                 QVERIFY2(!contains(script(shared), "zhao") && masks_in(shared).empty(), script(shared).c_str());
                 VERIFY_CONTAINS(output(commands), home + rest);
                 COMPARE_TEXT(output(shared), output(commands));
@@ -156,20 +161,20 @@ private slots:
     }
 
     void a_path_in_the_profile_is_spelt_for_cmd_and_powershell() {
-        const auto shared = [](const std::string& user, const std::vector<Command>& commands) {
-            return script(shared_commands(commands, "C:/Users/" + user, Names()));
+        const auto shared = [](const std::string& user, const Step& step) {
+            return script(shared_steps({step}, Platform::windows, "C:/Users/" + user, Names()));
         };
-        COMPARE_TEXT(shared("zhao", command_line(Platform::windows, {R"(C:\Users\zhao\v\python.exe)", "numpy<2"})),
+        COMPARE_TEXT(shared("zhao", Manual{{R"(C:\Users\zhao\v\python.exe)", "numpy<2"}}),
                      R"(cmd> "%USERPROFILE%\v\python.exe" "numpy<2")"
                      "\n"
-                     R"(powershell> & "$env:USERPROFILE\v\python.exe" "numpy<2")"
+                     R"(powershell> & "$env:USERPROFILE\v\python.exe" 'numpy<2')"
                      "\n");
-        COMPARE_TEXT(shared("Li Ming", command_line(Platform::windows, {R"(C:\Users\Li Ming\it's $1\a.exe)", "b"})),
+        COMPARE_TEXT(shared("Li Ming", Manual{{R"(C:\Users\Li Ming\it's $1\a.exe)", "b"}}),
                      R"(cmd> "%USERPROFILE%\it's $1\a.exe" b)"
                      "\n"
                      R"(powershell> & "$env:USERPROFILE\it's `$1\a.exe" b)"
                      "\n");
-        COMPARE_TEXT(shared("zhao", set_variable(Platform::windows, "PATH", R"(c:\users\zhao\bin)", true)),
+        COMPARE_TEXT(shared("zhao", SetVariable{"PATH", R"(c:\users\zhao\bin)", VariableEdit::prepend}),
                      R"(cmd> set "PATH=%USERPROFILE%\bin;%PATH%")"
                      "\n"
                      R"(powershell> $env:PATH = "$env:USERPROFILE\bin;" + $env:PATH)"
@@ -197,9 +202,11 @@ private slots:
         Names names;
         names.add_user("zhao");
         COMPARE_TEXT(
-            script(shared_commands({{Shell::any, "pip install zhao -i https://bot:s3cr3t@zhao.org/users/zhao/simple"}},
-                                   "", names)),
-            "any> pip install zhao -i https://SECRET@zhao.org/users/zhao/simple\n");
+            script(shared_steps({ChangePackages{.installer = "pip",
+                                                .packages = {{"zhao", "zhao"}},
+                                                .options = {.index = "https://bot:s3cr3t@zhao.org/users/zhao/simple"}}},
+                                Platform::gnu_linux, "", names)),
+            "sh> python -m pip install zhao --index-url https://SECRET@zhao.org/users/zhao/simple\n");
     }
 
     void the_words_of_a_watched_command_are_masked() {

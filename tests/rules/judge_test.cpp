@@ -1,5 +1,5 @@
+#include "core/model/findings.h"
 #include "core/os/system.h"
-#include "core/rules/findings.h"
 #include "tests/support/harness.h"
 #include "tests/support/made_up_facts.h"
 

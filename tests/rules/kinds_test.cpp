@@ -1,8 +1,8 @@
 #include <set>
 
 #include "core/knowledge/knowledge.h"
+#include "core/model/findings.h"
 #include "core/os/files.h"
-#include "core/rules/findings.h"
 #include "tests/support/harness.h"
 #include "tests/support/kind_cases.h"
 #include "tests/support/log_cases.h"

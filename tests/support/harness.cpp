@@ -7,9 +7,9 @@
 #include <stdexcept>
 
 #include "core/base/paths.h"
+#include "core/model/findings.h"
 #include "core/os/files.h"
 #include "core/os/system.h"
-#include "core/rules/findings.h"
 
 namespace triage::test {
 namespace {

@@ -5,6 +5,7 @@
 #include "core/collect/machine/installations.h"
 #include "core/collect/machine/machine_facts.h"
 #include "core/collect/python/foreign_builds.h"
+#include "core/collect/python/locked_project.h"
 #include "core/collect/python/overlaps.h"
 #include "core/collect/python/search_path.h"
 #include "core/collect/python/stated_build.h"
@@ -47,6 +48,12 @@ void add_installed(HostFiles& files, const Subject& subject, const PackageIndex&
         installed.from_conda =
             package.installer == "conda" &&
             !files.expand(subject.python->prefix + "/conda-meta/" + unit.name + "-" + package.version + "-*").empty();
+        // conda has torch as pytorch.
+        for (const std::string& name : {unit.name, "py" + unit.name}) {
+            if (package.installer == "conda" &&
+                !files.expand(subject.python->prefix + "/conda-meta/" + name + "-" + package.version + "-*").empty())
+                installed.conda_name = name;
+        }
         for (const Requirement& requirement : package.requirements) {
             if (index.named(requirement.name) == nullptr &&
                 !glob_match_any({"nvidia-*", "cuda-*", "torch"}, requirement.name))
@@ -144,7 +151,8 @@ PythonEnvironment outline_environment(HostFiles& files, const PythonContext& pyt
     const bool uses_uv = python.settings.contains("uv") ||
                          (!environment.has_pip &&
                           any_of(files.expand(python.site_packages.front() + "/*.dist-info/INSTALLER"), is_from_uv));
-    environment.installer = uses_uv ? "uv" : "pip";
+    environment.project = locked_project_of(files, python);
+    environment.installer = uses_uv || environment.project.tool == "uv" ? "uv" : "pip";
     return environment;
 }
 

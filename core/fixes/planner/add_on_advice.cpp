@@ -75,13 +75,17 @@ std::vector<Fix> matching_add_ons(const Case& c, const Installer& installer, con
             return fixes;
         pins.push_back(name + "!=" + installer.find(name)->version);
     }
-    Fix& keeping =
-        fixes.emplace_back(Fix{{"fix.match-add-ons", {{"add_ons", join(add_ons, ", ")}, {"framework", framework}}},
-                               commands_for(planned, installer, setting.platform)});
+    Steps steps = steps_for(planned, installer, setting);
     if (!pins.empty()) {
         pins.push_back(installer.pinned(framework));
-        append(keeping.commands, installer.install(pins));
+        const Steps pinning = installer.install(pins);
+        if (pinning.empty()) {
+            fixes.push_back({installer.refusal(pins)});
+            return fixes;
+        }
+        append(steps, pinning);
     }
+    fixes.push_back({{"fix.match-add-ons", {{"add_ons", join(add_ons, ", ")}, {"framework", framework}}}, steps});
     return fixes;
 }
 

@@ -1,33 +1,36 @@
 #include "core/fixes/planner/installer.h"
 
 #include "core/base/containers.h"
-#include "core/fixes/commands.h"
 #include "core/knowledge/builds.h"
 #include "core/knowledge/known_packages.h"
 
 namespace triage {
 namespace {
 
-/// Every install by name passes here, since names and versions come from logs and metadata. Empty if all are in order.
-std::vector<Command> refusal_of(const Installer& installer, const Strings& arguments) {
-    static const Strings take_a_place{"--index-url", "--extra-index-url", "--target", "-e", "-r"};
-    for (std::size_t i = 0; i < arguments.size(); ++i) {
-        if (arguments[i].starts_with('-') || (i > 0 && has(take_a_place, arguments[i - 1])))
-            continue;
-        const Requirement wanted = parse_requirement(arguments[i]);
-        if (!installer.may_fetch(wanted.name) || !wanted.url.empty())
-            return {{.withheld = wanted.name.empty() ? arguments[i] : wanted.name}};
-    }
-    return {};
+/// Every install by name passes here, since names and versions come from logs and metadata.
+bool is_refused(const Installer& installer, const std::string& requirement) {
+    const Requirement wanted = parse_requirement(requirement);
+    return !installer.may_fetch(wanted.name) || !wanted.url.empty();
+}
+
+std::vector<PackageSpec> by_name(const Strings& names) {
+    std::vector<PackageSpec> packages;
+    for (const std::string& name : names)
+        packages.push_back({name});
+    return packages;
 }
 
 }  // namespace
 
-bool is_withheld(const std::vector<Command>& commands) {
-    return any_of(commands, [](const Command& command) { return !command.withheld.empty(); });
+std::vector<PackageSpec> specs_of(const Strings& requirements, const std::string& cuda) {
+    std::vector<PackageSpec> packages;
+    for (const std::string& requirement : requirements)
+        packages.push_back(
+            {canonical_package_name(requirement.substr(0, requirement.find_first_of("[=<>~!; @"))), requirement, cuda});
+    return packages;
 }
 
-Installer::Installer(const Case& c, std::string_view package) : platform_(c.system.platform) {
+Installer::Installer(const Case& c, std::string_view package) {
     // An inspection only lists environments, and says nothing of which is in use.
     for (const PythonEnvironment& each : c.facts.environments) {
         if (each.installed.contains(package) || (environment_ == nullptr && !each.installed.empty()))
@@ -60,26 +63,42 @@ std::string Installer::objector_to(std::string_view package, std::string_view ve
     return {};
 }
 
-std::vector<Command> Installer::python(const Strings& arguments) const {
-    Strings words{environment_ != nullptr && !environment_->program.empty() ? environment_->program : "python"};
-    append(words, arguments);
-    return command_line(platform_, words);
+Step Installer::python(Strings arguments) const {
+    return ChangePackages{.action = PackageAction::run_python, .python = program(), .arguments = std::move(arguments)};
 }
 
-std::vector<Command> Installer::pip(const char* verb, const Strings& arguments) const {
-    if (!uses_uv()) {
-        const bool lacks_pip = environment_ != nullptr && !environment_->program.empty() && !environment_->has_pip;
-        std::vector<Command> commands = lacks_pip ? python({"-m", "ensurepip"}) : std::vector<Command>();
-        Strings words{"-m", "pip", verb};
-        append(words, arguments);
-        append(commands, python(words));
-        return commands;
-    }
-    Strings words{"uv", "pip", verb};
-    append(words, arguments);
-    if (!environment_->prefix.empty())
-        append(words, {"-p", environment_->program.empty() ? environment_->prefix : environment_->program});
-    return command_line(platform_, words);
+Step Installer::by_pip(PackageAction action, std::vector<PackageSpec> packages, const InstallOptions& options) const {
+    return ChangePackages{action,
+                          uses_uv() ? "uv" : "pip",
+                          program(),
+                          environment_ != nullptr ? environment_->prefix : "",
+                          std::move(packages),
+                          options,
+                          !uses_uv() && !program().empty() && !environment_->has_pip};
+}
+
+Step Installer::by_conda(PackageAction action, std::vector<PackageSpec> packages, const InstallOptions& options) const {
+    const bool is_seen = environment_ != nullptr && !environment_->conda.empty();
+    return ChangePackages{
+        action, is_seen ? environment_->conda : "conda", "", is_seen ? environment_->prefix : "", std::move(packages),
+        options};
+}
+
+Step Installer::in_project(ProjectEdit edit, std::vector<PackageSpec> packages, const InstallOptions& options) const {
+    return EditProject{.edit = edit,
+                       .tool = environment_->project.tool,
+                       .manifest = environment_->project.manifest,
+                       .python = program(),
+                       .packages = std::move(packages),
+                       .options = options};
+}
+
+/// Both tools refuse to remove what the manifest does not name.
+Steps Installer::drop_from_project(const Strings& packages, const Strings& declared,
+                                   const InstallOptions& options) const {
+    Strings names = packages;
+    std::erase_if(names, [&declared](const std::string& name) { return !triage::has(declared, name); });
+    return names.empty() ? Steps() : Steps{in_project(ProjectEdit::remove_dependencies, by_name(names), options)};
 }
 
 bool Installer::is_own_build(std::string_view package) const {
@@ -95,64 +114,129 @@ bool Installer::may_fetch(std::string_view package) const {
     return is_known_package(package) || (has(package) && !is_own_build(package));
 }
 
-std::vector<Command> Installer::install_by_pip(const Strings& arguments) const {
-    const std::vector<Command> refusal = refusal_of(*this, arguments);
-    return refusal.empty() ? pip("install", arguments) : refusal;
+Message Installer::refusal(const Strings& requirements) const {
+    const std::string* refused =
+        find_first(requirements, [this](const std::string& each) { return is_refused(*this, each); });
+    const std::string& text = refused != nullptr ? *refused : requirements.at(0);
+    const std::string name = parse_requirement(text).name;
+    return {is_own_build(name) ? "fix.own-build" : "fix.unknown-package", {{"packages", name.empty() ? text : name}}};
 }
 
-std::vector<Command> Installer::install(const Strings& arguments) const {
+Fix Installer::fix(Message action, Steps steps, const Strings& requirements) const {
+    return steps.empty() ? Fix{refusal(requirements)} : Fix{std::move(action), std::move(steps)};
+}
+
+Steps Installer::install_by_pip(std::vector<PackageSpec> packages, const InstallOptions& options) const {
+    if (any_of(packages, [this](const PackageSpec& each) { return is_refused(*this, each.requirement); }))
+        return {};
+    // A source that an extra or a group has chosen cannot be replaced without rewriting those.
+    const auto is_an_extras = [this](const PackageSpec& each) {
+        return triage::has(environment_->project.sourced, each.name) &&
+               !triage::has(environment_->project.declared, each.name);
+    };
+    // The others leave the lock file true, or cannot be said in it.
+    if (!is_locked() || any_of(packages, is_an_extras) || options.reinstall || options.repair || packages.empty() ||
+        !options.target.empty() || !options.find_links.empty())
+        return {by_pip(PackageAction::install, std::move(packages), options)};
+    // A new entry keeps the index of the old one, and pixi's table for an index cannot stand beside the old entry.
+    const LockedProject& project = environment_->project;
+    const bool has_index = !options.index.empty() || !options.extra_index.empty();
+    Strings names;
+    for (const PackageSpec& package : packages)
+        names.push_back(package.name);
+    Steps steps =
+        drop_from_project(names, project.tool == "pixi" && has_index ? project.declared : project.sourced, {});
+    steps.push_back(in_project(ProjectEdit::add_dependencies, std::move(packages), options));
+    return steps;
+}
+
+Steps Installer::install_by_conda(const Strings& specs, const InstallOptions& options) const {
+    if (is_locked() && environment_->project.tool == "pixi")
+        return {in_project(ProjectEdit::add_dependencies, specs_of(specs), {.channel = "conda-forge"})};
+    return {by_conda(PackageAction::install, specs_of(specs), options)};
+}
+
+Steps Installer::install_folder(const std::string& folder, const InstallOptions& options) const {
+    return {by_pip(PackageAction::install, {{.requirement = folder}}, options)};
+}
+
+Steps Installer::install(const Strings& requirements, const InstallOptions& options) const {
     // pip over a package of conda's leaves conda with a wrong picture.
-    const bool all_from_conda = all_of(arguments, [this](const std::string& argument) {
-        const Installed* installed = find(parse_requirement(argument).name);
-        return installed != nullptr && installed->from_conda && !contains(argument, "[") && !contains(argument, "+");
+    const bool all_from_conda = all_of(requirements, [this](const std::string& requirement) {
+        const Installed* installed = find(parse_requirement(requirement).name);
+        return installed != nullptr && installed->from_conda && !contains(requirement, "[") &&
+               !contains(requirement, "+");
     });
-    if (!all_from_conda || arguments.empty())
-        return install_by_pip(arguments);
-    Strings words{environment_->conda, "install", "-y", "-p", environment_->prefix};
-    append(words, arguments);
-    return command_line(platform_, words);
+    if (!all_from_conda || requirements.empty() || options.no_deps || options.no_isolation)
+        return install_by_pip(specs_of(requirements), options);
+    return install_by_conda(requirements, options);
 }
 
-std::vector<Command> Installer::uninstall(const Strings& packages) const {
-    Strings arguments = uses_uv() ? Strings() : Strings{"-y"};
-    append(arguments, packages);
-    return pip("uninstall", arguments);
+Steps Installer::uninstall(const Strings& packages) const {
+    Strings pips;
+    Strings condas;
+    for (const std::string& name : packages) {
+        const std::string conda_name = has(name) ? find(name)->conda_name : "";
+        add_unique(conda_name.empty() ? pips : condas, conda_name.empty() ? name : conda_name);
+    }
+    Steps steps = is_locked() ? drop_from_project(pips, environment_->project.declared, {}) : Steps();
+    if (is_locked() && environment_->project.tool == "pixi") {
+        // conda-forge's CPU build is mostly asked for by a name of its own.
+        for (const std::string& name : Strings(condas))
+            condas.push_back(name + "-cpu");
+        append(steps, drop_from_project(condas, environment_->project.declared_conda, {.channel = "conda-forge"}));
+        return steps;
+    }
+    if (!condas.empty())
+        steps.push_back(by_conda(PackageAction::remove, by_name(condas), {}));
+    if (!pips.empty())
+        steps.push_back(by_pip(PackageAction::remove, by_name(pips), {}));
+    return steps;
 }
 
-std::vector<Command> Installer::from_origin(const std::string& package) const {
+/// From 22.3 to 23.1, pip takes typing_extensions there for another package than typing-extensions, and gives up.
+/// Python 3.12 cannot run those, and none before 3.7 can have them.
+Steps Installer::prepare_for_index(const Version& python) const {
+    const Version pip(has("pip") ? find("pip")->version : "");
+    const bool may_fail = pip ? pip >= Version(22, 3) && pip < Version(23, 2)
+                              : !python || (python >= Version(3, 7) && python < Version(3, 12));
+    return may_fail && !uses_uv() && !is_locked()
+               ? Steps{by_pip(PackageAction::install, specs_of({"pip"}), {.upgrade = true})}
+               : Steps();
+}
+
+Steps Installer::from_origin(const std::string& package) const {
     const Installed& installed = *find(package);
     if (installed.origin.location.empty())
-        return {{.withheld = package}};
-    Strings arguments{"--force-reinstall", "--no-deps", "--no-cache-dir"};
+        return {};
     // An extension must be compiled against the torch that will load it, and an isolated build does not see that one.
     const bool needs_torch =
         installed.links_framework || is_project_package(package) ||
         any_of(installed.requirements, [](const Requirement& each) { return each.name == "torch"; });
-    if (needs_torch && installed.origin.kind != Provenance::Kind::wheel)
-        arguments.emplace_back("--no-build-isolation");
-    if (installed.origin.kind == Provenance::Kind::editable)
-        arguments.emplace_back("-e");
-    arguments.push_back(installed.origin.location);
-    return pip("install", arguments);
+    return {by_pip(PackageAction::install, {{package, installed.origin.location}},
+                   {.reinstall = true,
+                    .no_deps = true,
+                    .no_isolation = needs_torch && installed.origin.kind != Provenance::Kind::wheel,
+                    .no_cache = true,
+                    .editable = installed.origin.kind == Provenance::Kind::editable})};
 }
 
-std::vector<Command> Installer::reinstall(const std::string& package) const {
+Steps Installer::reinstall(const std::string& package) const {
     if (is_own_build(package))
         return from_origin(package);
     if (has(package) && find(package)->from_conda)
-        return command_line(platform_, {environment_->conda, "install", "-y", "-p", environment_->prefix,
-                                        "--force-reinstall", pinned(package)});
-    Strings arguments{"--force-reinstall", "--no-deps", "--no-cache-dir", pinned(package)};
+        return {by_conda(PackageAction::install, specs_of({pinned(package)}), {.reinstall = true})};
+    InstallOptions options{.reinstall = true, .no_deps = true, .no_cache = true};
     // Builds with a local version are on PyTorch's own index.
     const Family* family = family_of(package);
     if (const std::string variant(after(pinned(package), "+")); family != nullptr && family->twin && !variant.empty())
-        append(arguments, {"--index-url", "https://download.pytorch.org/whl/" + variant});
-    return install_by_pip(arguments);
+        options.index = "https://download.pytorch.org/whl/" + variant;
+    return install_by_pip(specs_of({pinned(package)}), options);
 }
 
-std::vector<Command> Installer::rebuild(const std::string& package) const {
+Steps Installer::rebuild(const std::string& package) const {
     if (!has(package) || (is_own_build(package) && find(package)->origin.kind == Provenance::Kind::wheel))
-        return {{.withheld = package}};
+        return {};
     return reinstall(package);
 }
 

@@ -1,17 +1,17 @@
 #pragma once
 
-#include "core/rules/findings.h"
+#include "core/base/version.h"
+#include "core/model/findings.h"
 
 namespace triage {
 
-/// Spells package commands for one environment: with its own installer, and naming it, so that nothing has to be
+/// Makes the package steps for one environment: with its own installer, and naming it, so that nothing has to be
 /// activated first. Where no environment is known, they are for whichever `python` is on the path.
 class Installer {
 public:
     /// For the environment that has the package.
     Installer(const Case& c, std::string_view package);
-    Installer(const PythonEnvironment* environment, Platform platform)
-        : environment_(environment), platform_(platform) {}
+    explicit Installer(const PythonEnvironment* environment) : environment_(environment) {}
 
     /// Null if none is known.
     const PythonEnvironment* environment() const { return environment_; }
@@ -28,26 +28,44 @@ public:
     /// Whether it was installed from a folder, a repository or a file, and so an index has at most a namesake.
     bool is_own_build(std::string_view package) const;
 
-    /// `arguments` are requirements and pip's options. If one may not be fetched, the command is withheld.
-    std::vector<Command> install(const Strings& arguments) const;
+    /// Why there are no steps for these requirements.
+    Message refusal(const Strings& requirements) const;
+    /// A fix with these steps, or else the refusal.
+    Fix fix(Message action, Steps steps, const Strings& requirements) const;
+    /// Whether a lock file rules the environment, so that changes go through its project.
+    bool is_locked() const { return environment_ != nullptr && !environment_->project.tool.empty(); }
+
+    // Each of these gives no steps at all if a package may not be fetched.
+
+    /// With conda, if all the packages are conda's.
+    Steps install(const Strings& requirements, const InstallOptions& options = {}) const;
     /// For builds that conda does not have.
-    std::vector<Command> install_by_pip(const Strings& arguments) const;
-    std::vector<Command> uninstall(const Strings& packages) const;
+    Steps install_by_pip(std::vector<PackageSpec> packages, const InstallOptions& options = {}) const;
+    Steps install_by_conda(const Strings& specs, const InstallOptions& options) const;
+    Steps install_folder(const std::string& folder, const InstallOptions& options) const;
     /// The same version once more, from where it came, and nothing else.
-    std::vector<Command> reinstall(const std::string& package) const;
+    Steps reinstall(const std::string& package) const;
     /// The same for another Python or NumPy, which the very wheel that it came from would not serve.
-    std::vector<Command> rebuild(const std::string& package) const;
-    std::vector<Command> python(const Strings& arguments) const;
+    Steps rebuild(const std::string& package) const;
+
+    Steps uninstall(const Strings& packages) const;
+    /// What pip needs before it can use PyTorch's index; mostly nothing.
+    Steps prepare_for_index(const Version& python) const;
+    Step python(Strings arguments) const;
+    /// The Python that the steps name; empty for whichever is on the path.
+    std::string program() const { return environment_ != nullptr ? environment_->program : ""; }
 
 private:
     bool uses_uv() const { return environment_ != nullptr && environment_->installer == "uv"; }
-    std::vector<Command> from_origin(const std::string& package) const;
-    std::vector<Command> pip(const char* verb, const Strings& arguments) const;
+    Steps from_origin(const std::string& package) const;
+    Step by_pip(PackageAction action, std::vector<PackageSpec> packages, const InstallOptions& options) const;
+    Step by_conda(PackageAction action, std::vector<PackageSpec> packages, const InstallOptions& options) const;
+    Step in_project(ProjectEdit edit, std::vector<PackageSpec> packages, const InstallOptions& options) const;
+    Steps drop_from_project(const Strings& packages, const Strings& declared, const InstallOptions& options) const;
 
     const PythonEnvironment* environment_ = nullptr;
-    Platform platform_;
 };
 
-bool is_withheld(const std::vector<Command>& commands);
+std::vector<PackageSpec> specs_of(const Strings& requirements, const std::string& cuda = {});
 
 }  // namespace triage

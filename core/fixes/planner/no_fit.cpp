@@ -1,8 +1,8 @@
 #include "core/fixes/planner/no_fit.h"
 
 #include "core/base/containers.h"
+#include "core/fixes/planner/package_advice.h"
 #include "core/knowledge/cuda_releases.h"
-#include "core/rules/advice/advice.h"
 
 namespace triage {
 namespace {
@@ -134,7 +134,7 @@ private:
         return solve(wants_, setting).empty();
     }
 
-    /// With the commands for the set that the change opens.
+    /// With the steps for the set that the change opens.
     std::optional<Finding> changed(FindingKind kind, const char* action,
                                    const std::vector<BuildConstraint>& constraints, const Setting& setting) const {
         const Selection opened = solve(constraints, setting);
@@ -145,10 +145,7 @@ private:
             finding.values.erase("gpu");
         Values values = python_range(opened);
         values.insert({{"replacement", names_of(opened)}, {"needed_driver", driver_needed(opened, setting).text()}});
-        const Installer installer = setting.python == setting_.python && setting.platform == setting_.platform
-                                        ? installer_of(facts_)
-                                        : Installer(nullptr, setting.platform);
-        finding.fixes.push_back({{action, values}, commands_for(opened, installer, setting.platform)});
+        finding.fixes.push_back(fix_after_change({action, values}, opened, installer_of(facts_), setting_, setting));
         return finding;
     }
 

@@ -2,9 +2,11 @@
 
 #include "core/base/containers.h"
 #include "core/fixes/guard.h"
+#include "core/fixes/planner/plan.h"
+#include "core/fixes/release_fixes.h"
+#include "core/fixes/steps.h"
 #include "core/knowledge/cuda_releases.h"
-#include "core/rules/advice/advice.h"
-#include "core/rules/gpu_code/image_choice.h"
+#include "core/knowledge/image_choice.h"
 
 namespace triage {
 namespace {
@@ -67,7 +69,14 @@ Selection for_most_machines(const Case& c, const BuildConstraint& moved, const I
     // PyPI's torch has no CUDA on Windows, whereas a line for PyTorch's own index serves both systems.
     if (c.system.may_be_windows && (moved.family->name == "torch" || moved.family->twin))
         wary.platform = Platform::windows;
-    const Selection selection = c.facts.log.line_count > 0 ? with_companions(moved, installer, wary) : Selection();
+    Selection selection = c.facts.log.line_count > 0 ? with_companions(moved, installer, wary) : Selection();
+    // The two systems' builds of one name need not serve the same GPUs and drivers.
+    if (std::exchange(wary.platform, setting.platform) != setting.platform && !selection.empty()) {
+        const BuildConstraint same{moved.family, "==" + std::string(before(selection.front()->version, "+")),
+                                   selection.front()->cuda};
+        if (solve({same}, wary).empty() && !solve({same}, {.python = wary.python, .platform = wary.platform}).empty())
+            selection = with_companions(moved, installer, wary);
+    }
     return selection.empty() ? with_companions(moved, installer, setting) : selection;
 }
 
@@ -77,9 +86,6 @@ Fix package_fix(const Case& c, const Package& package, const Target& target) {
     if (family == nullptr || !knows_enough || (!package.machine.empty() && cpu_named(package.machine) == Cpu::unknown))
         return other_release_fix(target, "");
     Setting setting = setting_for(c, package, target);
-    PythonEnvironment assumed = c.program.environment;
-    // Its local version is not known, so it may be one that pip would leave in place.
-    assumed.installed[package.name].version = package.version + "+";
     const Installer seen(c, package.name);
     const Selection selection = for_most_machines(c, {.family = family, .installed = package.version}, seen, setting);
     if (selection.empty() && c.facts.log.line_count > 0 && !c.facts.run && setting.python &&
@@ -89,9 +95,12 @@ Fix package_fix(const Case& c, const Package& package, const Target& target) {
         if (const Selection later =
                 for_most_machines(c, {.family = family, .installed = package.version}, seen, setting);
             !later.empty()) {
-            Fix fix = fix_for(later, Installer(nullptr, setting.platform), setting.platform);
-            fix.action.key = "fix.install-under-newer-python";
-            return fix;
+            PythonEnvironment old = seen.environment() != nullptr ? *seen.environment() : PythonEnvironment();
+            if (old.conda.empty() && c.system.setting == "conda")
+                old.conda = "conda";
+            return {{"fix.install-under-newer-python", {{"replacement", names_of(later)}, {"cuda", cuda_of(later)}}},
+                    steps_in_new_environment(later, Installer(&old), setting),
+                    {"side-effect.new-environment"}};
         }
     }
     if (selection.empty()) {
@@ -106,24 +115,55 @@ Fix package_fix(const Case& c, const Package& package, const Target& target) {
     if (!package.cpu_only && Version(build.version) == Version(package.version) &&
         build.cuda == Version(package.built_cuda))
         return other_release_fix(target, "");
-    Fix fix =
-        fix_for(selection, seen.knows_packages() ? seen : Installer(&assumed, setting.platform), setting.platform);
-    if (package.installer == "conda")
+    Fix fix = fix_for(selection, seen, setting, {package.name, package.version});
+    if (package.installer == "conda" && (!seen.has(package.name) || seen.find(package.name)->conda_name.empty()))
         fix.side_effect = {"side-effect.pip-over-conda"};
     return fix;
 }
 
 }  // namespace
 
-Fix fix_for(const Selection& selection, const Installer& installer, Platform platform) {
-    const Build& first = *selection.front();
-    return {.action = {"fix.install-builds", {{"replacement", names_of(selection)}, {"cuda", cuda_of(selection)}}},
-            .commands = commands_for(selection, installer, platform),
-            .side_effect = {is_on_pypi(selection) ? "side-effect.replaces-from-pypi" : "side-effect.replaces-package"},
-            .effect = {.package = first.install.name,
-                       .package_version = first.version,
-                       .cuda = first.cuda.text(),
-                       .images = first.images}};
+Fix fix_for(const Selection& selection, const Installer& installer, const Setting& setting,
+            const Replacement& replacement) {
+    return {{"fix.install-builds", {{"replacement", names_of(selection)}, {"cuda", cuda_of(selection)}}},
+            steps_for(selection, installer, setting, replacement),
+            {is_on_pypi(selection) ? "side-effect.replaces-from-pypi" : "side-effect.replaces-package"}};
+}
+
+Fix fix_after_change(Message action, const Selection& selection, const Installer& installer, const Setting& given,
+                     Setting changed) {
+    Fix fix{.action = std::move(action), .place = {changed.platform}};
+    const auto has_driver = [](const Target& target) { return static_cast<bool>(driver_of(target)); };
+    if (any_of(given.targets, has_driver) && !any_of(changed.targets, has_driver))
+        fix.steps.emplace_back(
+            SystemChange{.action = SystemAction::driver, .driver = driver_needed(selection, changed).text()});
+    if (changed.python == given.python) {
+        append(fix.steps,
+               steps_for(selection, changed.platform == given.platform ? installer : Installer(nullptr), changed));
+        return fix;
+    }
+    // Of the Pythons that will do, the one that most other packages have wheels for.
+    const Values range = python_range(selection);
+    const Version last(range.at("last"));
+    changed.python = std::max(Version(range.at("first")), last ? std::min(last, Version(3, 12)) : Version(3, 12));
+    append(fix.steps, steps_in_new_environment(selection, installer, changed));
+    fix.action.values["new_python"] = changed.python.text();
+    fix.side_effect = {"side-effect.new-environment"};
+    return fix;
+}
+
+std::string fitted(const Case& c, const std::string& requirement) {
+    const BuildConstraint constraint = constraint_for(parse_requirement(requirement));
+    if (constraint.family == nullptr || !constraint.family->name.starts_with("nvidia-"))
+        return requirement;
+    const Platform platform = c.system.platform == Platform::windows ? Platform::windows : Platform::gnu_linux;
+    const Selection fitting = solve({constraint}, {.targets = c.system.targets, .platform = platform});
+    return fitting.empty() || fitting == solve({constraint}, {.platform = platform}) ? requirement
+                                                                                     : fitting.front()->pinned();
+}
+
+Step extension_architecture(int sm) {
+    return SetVariable{"TORCH_CUDA_ARCH_LIST", capability_text(sm)};
 }
 
 Fix moving_framework(const Case& c, const Installer& installer, const BuildConstraint& framework) {
@@ -134,10 +174,10 @@ Fix moving_framework(const Case& c, const Installer& installer, const BuildConst
                                           ? environment->platform
                                           : c.system.platform};
     const Selection selection = with_companions(framework, installer, setting);
-    return selection.empty() ? Fix() : fix_for(selection, installer, setting.platform);
+    return selection.empty() ? Fix() : fix_for(selection, installer, setting);
 }
 
-Fix planned_for_log(const Case& c, const Requirement& requirement) {
+Fix planned_for_log(const Case& c, const Requirement& requirement, const InstallOptions& options, bool is_absent) {
     BuildConstraint constraint = constraint_for(requirement);
     const Package& framework = c.program.package;
     if (constraint.family == nullptr)
@@ -153,9 +193,25 @@ Fix planned_for_log(const Case& c, const Requirement& requirement) {
         selection =
             solve({{torch, "==" + torch_version, c.program.cuda_is_stated ? c.program.cuda : Version()}, constraint},
                   setting);
+    Replacement replacement{.options = options};
+    if (!selection.empty() && !framework.cpu_only)
+        replacement.kept = {"torch"};
     if (selection.empty())
         selection = for_most_machines(c, constraint, installer, setting);
-    return selection.empty() ? Fix() : fix_for(selection, installer, setting.platform);
+    if (selection.empty())
+        return {};
+    const Build* asked =
+        *find_first(selection, [&constraint](const Build* each) { return each->family == constraint.family; });
+    // An add-on that goes with any CUDA is no reason to replace a torch that the log does not name.
+    if (options.no_deps || (!asked->cuda && torch_version.empty()))
+        selection = {asked};
+    if (is_absent)
+        replacement.kept.push_back(asked->install.name);
+    else
+        replacement.faulty = asked->install.name;
+    if (replacement.faulty == framework.name)
+        replacement.faulty_version = framework.version;
+    return fix_for(selection, installer, setting, replacement);
 }
 
 void advise_on_package(const Case& c, Finding& finding, const Package& package, const Target& target) {
@@ -164,15 +220,18 @@ void advise_on_package(const Case& c, Finding& finding, const Package& package, 
     const Architecture* gpu = architecture(target.sm());
     const Version built(package.built_cuda);
     // A package whose own CUDA could have served this GPU simply leaves it out, and another CUDA is no cure.
-    if (fix.commands.empty() && has_id(finding, "cuda.no-kernel-image") && gpu != nullptr && built &&
-        gpu->built_by(built))
+    if (fix.steps.empty() && has_id(finding, "cuda.no-kernel-image") && gpu != nullptr && built && gpu->built_by(built))
         finding.fixes.push_back({{"fix.other-build"}});
     else
         finding.fixes.insert(finding.fixes.begin(), fix);
     if (package.bundles_cuda)
         finding.remarks.push_back({"remark.system-cuda-irrelevant"});
     // People look for their own architecture in a build's list, and distrust one that lacks it.
-    if (const Choice choice = choose_image(fix.effect.images, {.arch = target.sm()});
+    const std::vector<PackageSpec> builds = installed_by(fix.steps);
+    const PackageSpec* build = find_first(builds, [](const PackageSpec& each) { return !each.images.empty(); });
+    if (build == nullptr)
+        return;
+    if (const Choice choice = choose_image(build->images, {.arch = target.sm()});
         choice.loads() && choice.image->sm != target.sm())
         finding.remarks.push_back({"remark.older-code-serves", {{"image", choice.image->name()}}});
 }

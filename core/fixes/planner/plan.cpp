@@ -1,9 +1,9 @@
 #include "core/fixes/planner/plan.h"
 
 #include "core/base/containers.h"
+#include "core/fixes/spell.h"
 #include "core/knowledge/cuda_releases.h"
-#include "core/rules/advice/advice.h"
-#include "core/rules/gpu_code/image_choice.h"
+#include "core/knowledge/image_choice.h"
 
 namespace triage {
 namespace {
@@ -85,12 +85,23 @@ void plan_for_other_vendor(const Facts& facts, Plan& plan) {
         const auto options = std::ranges::find_if(route, [](const std::string& word) { return word.starts_with('-'); });
         append(by_options[{options, route.end()}], {route.begin(), options});
     }
-    for (auto [options, arguments] : by_options) {
+    for (const auto& [options, arguments] : by_options) {
         for (const std::string& name : arguments)
             plan.packages.push_back({.name = parse_requirement(name).name, .known_from = "script"});
-        append(arguments, options);
-        append(plan.commands, installer_of(facts).install_by_pip(arguments));
+        const Installer installer = installer_of(facts);
+        const std::string index = options.size() == 2 && options.front() == "--index-url" ? options.back() : "";
+        // Whatever build is there would satisfy a bare name.
+        Strings present;
+        for (const PackageSpec& package : specs_of(index.empty() ? Strings() : arguments)) {
+            if (installer.has(package.name) || !installer.knows_packages())
+                present.push_back(package.name);
+        }
+        append(plan.steps,
+               index.empty() ? Steps() : installer.prepare_for_index(Version(facts.requested.python).release()));
+        append(plan.steps, installer.uninstall(present));
+        append(plan.steps, installer.install_by_pip(specs_of(arguments), {.index = index}));
     }
+    plan.commands = spell(plan.steps, {plan.platform});
     plan.notes.push_back({"plan.other-vendor", {{"vendor", facts.requested.vendor}}});
 }
 
@@ -154,7 +165,7 @@ Setting setting_of(const Facts& facts) {
 }
 
 Installer installer_of(const Facts& facts) {
-    return {facts.environments.empty() ? nullptr : &facts.environments.front(), facts.requested.platform};
+    return Installer(facts.environments.empty() ? nullptr : &facts.environments.front());
 }
 
 Setting with_any_driver(Setting setting) {
@@ -203,7 +214,8 @@ Plan make_plan(const Facts& facts) {
     for (const Build* build : chosen)
         plan.packages.push_back({build->install.name, build->version,
                                  build->cuda ? build->cuda.text() : cuda_of(chosen), build->known_from});
-    plan.commands = commands_for(chosen, installer_of(facts), setting.platform);
+    plan.steps = steps_for(chosen, installer_of(facts), setting);
+    plan.commands = spell(plan.steps, {setting.platform});
     explain_newest(constraints.front(), chosen, setting, plan);
     if (!plan.notes.empty())
         explain_updates(constraints, chosen, setting, plan);
@@ -214,7 +226,8 @@ Plan make_plan(const Facts& facts) {
     }
     setting.pypi_only = true;
     if (const Selection plain = solve(constraints, setting); !plain.empty())
-        plan.pypi_commands = commands_for(plain, installer_of(facts), setting.platform);
+        plan.pypi_steps = steps_for(plain, installer_of(facts), setting);
+    plan.pypi_commands = spell(plan.pypi_steps, {setting.platform});
     return plan;
 }
 

@@ -10,7 +10,7 @@ Setting setting_of(const Facts& facts);
 /// For the environment that is active, if it is the one meant.
 Installer installer_of(const Facts& facts);
 
-/// The newest set that fits, and why nothing newer does. It has no commands if none fits.
+/// The newest set that fits, and why nothing newer does. It has no steps if none fits.
 Plan make_plan(const Facts& facts);
 
 /// The oldest driver on which a selection runs on the setting's GPUs.

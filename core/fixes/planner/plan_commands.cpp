@@ -1,27 +1,61 @@
 #include "core/fixes/planner/plan_commands.h"
 
 #include "core/base/containers.h"
-#include "core/fixes/commands.h"
+#include "core/fixes/installer_words.h"
+#include "core/fixes/steps.h"
 
 namespace triage {
 namespace {
 
-/// Another name of the family shares its files. And pip takes an installed 2.8.0+cpu to satisfy ==2.8.0.
-Strings in_the_way(const Selection& selection, const Installer& installer) {
+/// Another name of the family shares its files.
+bool is_namesake(const std::string& name, const Build& build) {
+    return name != build.install.name && family_of(name) == build.family && name != "jaxlib" &&
+           !contains(name, std::to_string(build.cuda.first()));
+}
+
+/// Installers take an installed 2.8.0+cpu to satisfy ==2.8.0. conda's CPU torch has no such mark at all, and Paddle has
+/// one version on all its indexes. Each would be "already satisfied".
+bool is_in_the_way(const Build& build, const Installer& installer, const Replacement& replacement) {
+    const std::string& name = build.install.name;
+    const bool is_faulty = name == replacement.faulty;
+    const bool is_ambiguous = !contains(build.version, "+") && (build.family->twin || !build.index.empty());
+    const auto satisfies = [&build](const std::string& version) {
+        return version == build.version || before(version, "+") == build.version;
+    };
+    if (const Installed* installed = installer.find(name)) {
+        if (!installed->conda_name.empty() || build.from_source)
+            return is_faulty || build.from_source || !satisfies(installed->version);
+        return satisfies(installed->version) &&
+               (is_faulty || installed->version != build.version || (is_ambiguous && !build.index.empty()));
+    }
+    if (installer.knows_packages() || has(replacement.kept, name))
+        return false;
+    // The companions of a framework that moves to another release move too.
+    if (!replacement.faulty_version.empty())
+        return is_faulty && (satisfies(replacement.faulty_version) || replacement.options.reinstall);
+    return is_ambiguous || (is_faulty && (replacement.options.reinstall || !contains(build.version, "+")));
+}
+
+Strings in_the_way(const Selection& selection, const Installer& installer, const Replacement& replacement) {
+    Strings present{replacement.faulty};
+    if (installer.knows_packages()) {
+        present.clear();
+        for (const auto& entry : installer.environment()->installed)
+            present.push_back(entry.first);
+    }
     Strings names;
-    if (installer.environment() == nullptr)
-        return names;
-    for (const auto& entry : installer.environment()->installed) {
-        const std::string& name = entry.first;
-        const std::string& version = entry.second.version;
-        const auto blocks = [&](const Build* build) {
-            if (name == build->install.name)
-                return contains(version, "+") && before(version, "+") == build->version;
-            return family_of(name) == build->family && name != "jaxlib" &&
-                   !contains(name, std::to_string(build->cuda.first()));
-        };
-        if (any_of(selection, blocks))
-            names.push_back(name);
+    for (const Build* build : selection) {
+        const std::size_t before_namesakes = names.size();
+        std::ranges::copy_if(present, std::back_inserter(names),
+                             [build](const std::string& name) { return is_namesake(name, *build); });
+        // Removing a namesake takes the shared files along.
+        const bool loses_files =
+            names.size() > before_namesakes && (installer.has(build->install.name) || !installer.knows_packages());
+        const bool follows_front = build->family->twin && !installer.knows_packages() &&
+                                   !contains(build->version, "+") && has(names, selection.front()->install.name) &&
+                                   !has(replacement.kept, build->install.name);
+        if (loses_files || follows_front || is_in_the_way(*build, installer, replacement))
+            names.push_back(build->install.name);
     }
     return names;
 }
@@ -38,44 +72,50 @@ bool borrows_from_torch(const Build& build, const Selection& selection) {
 }
 
 /// Paddle before 3 asks for libcublas.so, and the wheels have only libcublas.so.11.
-std::vector<Command> link_commands(const Installer& installer) {
+Step link_libraries(const Installer& installer) {
     return installer.python({"-c",
                              "import glob, os, sysconfig; [os.symlink(p, p.rsplit(\".so\", 1)[0] + \".so\") for p in "
                              "glob.glob(sysconfig.get_path(\"purelib\") + \"/nvidia/cu[bd]*/lib/*.so.*\") "
                              "if not os.path.exists(p.rsplit(\".so\", 1)[0] + \".so\")]"});
 }
 
-}  // namespace
-
-std::vector<Command> path_commands(const Installer& installer, Platform platform) {
-    const bool windows = platform == Platform::windows;
-    const std::string code =
-        std::string("import glob, os, sysconfig; print(os.pathsep.join(glob.glob(sysconfig.get_path('purelib') + ") +
-        (windows ? "'/nvidia/**/bin*/**/', recursive=True)))" : "'/nvidia/*/lib')))");
-    std::vector<Command> commands = installer.python({"-c", code});
-    for (Command& command : commands) {
-        if (!windows)
-            command.text = "export LD_LIBRARY_PATH=\"$(" + replace_all(command.text, quote_sh(code), '"' + code + '"') +
-                           ")${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\"";
-        else if (command.shell == Shell::cmd)
-            command.text =
-                R"(for /f "usebackq delims=" %i in (`call )" + command.text + R"(`) do set "PATH=%i;%PATH%")";
-        else
-            command.text = "$env:PATH = (" + command.text + ") + ';' + $env:PATH";
-    }
-    return commands;
+/// Since 3.8, Python on Windows ignores PATH for the DLLs of extension modules. It runs the import lines of every .pth
+/// file as it starts.
+Step add_dll_folders(const Installer& installer) {
+    return installer.python(
+        {"-c",
+         "import glob, os, sysconfig; s = sysconfig.get_path('purelib'); "
+         "print(*['import os; os.path.isdir({0}) and os.add_dll_directory({0})'.format(ascii(os.path.normpath(d))) "
+         "for d in glob.glob(glob.escape(s) + '/nvidia/**/bin*/**/', recursive=True)], sep=chr(10), "
+         "file=open(s + '/nvidia-wheels.pth', 'w'))"});
 }
 
-std::vector<Command> commands_for(const Selection& selection, const Installer& installer, Platform platform) {
-    const Strings obstacles = in_the_way(selection, installer);
-    std::vector<Command> commands = obstacles.empty() ? std::vector<Command>() : installer.uninstall(obstacles);
-    std::map<std::string, Strings> by_index;
-    Strings from_source;
+Steps bring_within_reach(const Selection& selection, const Installer& installer, Platform platform) {
+    Steps steps;
+    const auto any_unreached = [&selection](auto predicate) {
+        return any_of(selection, [&](const Build* build) { return needs_path(*build) && predicate(*build->family); });
+    };
+    if (platform != Platform::windows && any_unreached([](const Family& family) { return family.name == "paddle"; }))
+        steps.push_back(link_libraries(installer));
+    if (platform == Platform::windows && any_unreached([](const Family& family) { return !family.needs_path; }))
+        steps.push_back(add_dll_folders(installer));
+    if (any_unreached([](const Family&) { return true; }))
+        steps.push_back(wheels_on_path(installer, platform));
+    return steps;
+}
+
+PackageSpec spec_of(const Build& build, const Selection& selection) {
+    return {build.install.name,
+            borrows_from_torch(build, selection) ? build.install.name + "==" + build.version : build.pinned(),
+            build.cuda.text(), build.images};
+}
+
+Steps install_wheels(const Selection& selection, const Installer& installer, const InstallOptions& asked) {
+    std::map<std::string, std::vector<PackageSpec>> by_index;
     Strings additions;
     for (const Build* build : selection) {
-        (build->from_source ? from_source : by_index[build->index])
-            .push_back(borrows_from_torch(*build, selection) ? build->install.name + "==" + build->version
-                                                             : build->pinned());
+        if (!build->from_source)
+            by_index[build->index].push_back(spec_of(*build, selection));
         for (const std::string& addition : build->additions) {
             const std::string name = parse_requirement(addition).name;
             if (!any_of(selection, [&name](const Build* other) { return other->install.name == name; }))
@@ -83,33 +123,79 @@ std::vector<Command> commands_for(const Selection& selection, const Installer& i
         }
     }
     // PyTorch's index stands alone, so that no installer prefers a build from PyPI, or a stale package from there.
-    Strings from_pypi = by_index[""];
+    std::vector<PackageSpec> from_pypi = by_index[""];
     const bool needs_pypi = !from_pypi.empty() || !additions.empty();
-    for (auto [index, pins] : by_index) {
+    Steps steps;
+    for (const auto& [index, packages] : by_index) {
         if (index.empty())
             continue;
-        append(from_pypi, pins);
-        append(pins, {contains(index, "pytorch") ? "--index-url" : "--extra-index-url", index});
-        append(commands, installer.install_by_pip(pins));
+        // Named again, they hold while the rest is resolved. A lock file holds them by itself.
+        if (!installer.is_locked())
+            append(from_pypi, packages);
+        InstallOptions options{.no_deps = asked.no_deps};
+        (contains(index, "pytorch") ? options.index : options.extra_index) = index;
+        append(steps, installer.install_by_pip(packages, options));
     }
-    append(from_pypi, additions);
+    append(from_pypi, specs_of(additions));
     if (needs_pypi)
-        append(commands, installer.install_by_pip(from_pypi));
-    if (!from_source.empty()) {
-        append(commands, installer.install_by_pip({"setuptools", "wheel", "packaging", "ninja", "psutil"}));
-        from_source.insert(from_source.begin(), {"--no-build-isolation", "--no-cache-dir"});
-        for (const Build* build : selection) {
-            if (build->from_source && installer.has(build->install.name))
-                append(commands, installer.uninstall({build->install.name}));
-        }
-        append(commands, installer.install_by_pip(from_source));
+        append(steps, installer.install_by_pip(from_pypi, {.no_deps = asked.no_deps}));
+    return steps;
+}
+
+}  // namespace
+
+Step wheels_on_path(const Installer& installer, Platform platform) {
+    const bool windows = platform == Platform::windows;
+    const std::string code =
+        std::string("import glob, os, sysconfig; print(os.pathsep.join(glob.glob(sysconfig.get_path('purelib') + ") +
+        (windows ? "'/nvidia/**/bin*/**/', recursive=True)))" : "'/nvidia/*/lib')))");
+    return SetVariable{.name = windows ? "PATH" : "LD_LIBRARY_PATH",
+                       .edit = VariableEdit::prepend,
+                       .value_from = python_with(installer.program(), {"-c", code})};
+}
+
+Steps steps_for(const Selection& selection, const Installer& installer, const Setting& setting,
+                const Replacement& replacement) {
+    Steps steps;
+    if (any_of(selection, [](const Build* build) { return contains(build->index, "pytorch"); })) {
+        const Version own(installer.environment() != nullptr ? installer.environment()->version : "");
+        steps = installer.prepare_for_index(own ? own : setting.python);
     }
-    if (platform != Platform::windows &&
-        any_of(selection, [](const Build* build) { return build->family->name == "paddle" && needs_path(*build); }))
-        append(commands, link_commands(installer));
-    if (any_of(selection, [](const Build* build) { return needs_path(*build); }))
-        append(commands, path_commands(installer, platform));
-    return commands;
+    append(steps, installer.uninstall(in_the_way(selection, installer, replacement)));
+    append(steps, install_wheels(selection, installer, replacement.options));
+    std::vector<PackageSpec> from_source;
+    for (const Build* build : selection) {
+        if (build->from_source)
+            from_source.push_back(spec_of(*build, selection));
+    }
+    if (!from_source.empty()) {
+        append(steps, installer.install_by_pip(specs_of({"setuptools", "wheel", "packaging", "ninja", "psutil"})));
+        append(steps, installer.install_by_pip(
+                          from_source,
+                          {.no_isolation = true, .no_cache = true, .from_source = replacement.options.from_source}));
+    }
+    append(steps, bring_within_reach(selection, installer, setting.platform));
+    return without_repeats(std::move(steps));
+}
+
+Steps steps_in_new_environment(const Selection& selection, const Installer& old, const Setting& setting) {
+    const PythonEnvironment before = old.environment() != nullptr ? *old.environment() : PythonEnvironment();
+    const bool by_conda = !before.conda.empty() && before.project.tool.empty();
+    const bool windows = setting.platform == Platform::windows;
+    const std::string prefix = (windows ? ".\\" : "./") + ("env-py" + replace_all(setting.python.text(), ".", ""));
+    const std::string on_windows = by_conda ? "\\python.exe" : "\\Scripts\\python.exe";
+    const PythonEnvironment made{.prefix = prefix,
+                                 .program = prefix + (windows ? on_windows : "/bin/python"),
+                                 .version = setting.python.text(),
+                                 .installer = before.installer == "uv" && !by_conda ? "uv" : "pip",
+                                 .has_pip = true,
+                                 .installed = {{"pip", {}}}};
+    Steps steps{ChangePackages{.action = PackageAction::create_environment,
+                               .installer = by_conda ? before.conda : made.installer,
+                               .prefix = prefix,
+                               .python_version = made.version}};
+    append(steps, steps_for(selection, Installer(&made), setting));
+    return steps;
 }
 
 bool needs_path(const Build& build) {

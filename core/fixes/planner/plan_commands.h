@@ -5,11 +5,22 @@
 
 namespace triage {
 
+/// What a fault tells of the packages that are there, where the environment itself may not be seen.
+struct Replacement {
+    std::string faulty;  ///< The package at fault, which is replaced even by a build of the same version.
+    std::string faulty_version;
+    Strings kept;  ///< These are right as they are, or absent.
+    InstallOptions options;
+};
+
 /// All the steps from an environment as it is to one in which the selection runs.
-std::vector<Command> commands_for(const Selection& selection, const Installer& installer, Platform platform);
+Steps steps_for(const Selection& selection, const Installer& installer, const Setting& setting,
+                const Replacement& replacement = {});
+/// The same in an environment that they make first, for the setting's Python and with the tool that made the old one.
+Steps steps_in_new_environment(const Selection& selection, const Installer& old, const Setting& setting);
 
 /// Puts the folders of NVIDIA's wheels on the search path. They are asked of Python, as the wheels are not there yet.
-std::vector<Command> path_commands(const Installer& installer, Platform platform);
+Step wheels_on_path(const Installer& installer, Platform platform);
 
 /// A package does not look in NVIDIA's wheels unless it declares them, and some not even then.
 bool needs_path(const Build& build);

@@ -4,8 +4,7 @@
 
 #include "core/base/containers.h"
 #include "core/knowledge/cuda_releases.h"
-#include "core/rules/advice/advice.h"
-#include "core/rules/gpu_code/image_choice.h"
+#include "core/knowledge/image_choice.h"
 
 namespace triage {
 namespace {

@@ -1,50 +1,50 @@
 #include "core/rules/advice/standard_advice.h"
 
 #include "core/base/containers.h"
-#include "core/fixes/commands.h"
 #include "core/fixes/guard.h"
 #include "core/fixes/recorded_fixes.h"
+#include "core/fixes/steps.h"
 
 namespace triage {
 namespace {
 
 /// The user's own question, asked again so that this finding fails it. It runs where this job ran.
-std::vector<Command> ask_again(const Case& c, const Finding& finding, Strings options = {}) {
+Fix ask_again(Message action, const Case& c, const Finding& finding, Strings options = {}) {
     if (finding.severity != Severity::error)
         append(options, {"--fail-on", finding.severity == Severity::warning ? "warning" : "unknown"});
     Strings words{"gputriage"};
     append(words, c.facts.question.command);
     words.insert(std::find(words.begin(), words.end(), "--"), options.begin(), options.end());
-    return command_line(c.facts.machine.platform, words);
+    return {.action = std::move(action), .steps = {Manual{words}}, .place = {c.facts.machine.platform}};
 }
 
 /// A command that describes the target cannot see a change to what it describes.
-Message how_to_ask_again(const Question& question, const Finding& finding) {
+Message how_to_ask_again(const Case& c, const Finding& finding) {
+    const Question& question = c.facts.question;
     const Fix none;
     const Fix& fix = finding.fixes.empty() ? none : finding.fixes.front();
-    for (const auto& [name, value] : fix.environment) {
+    for (const auto& [name, value] : variables_after(fix.steps, c.system.platform)) {
         if (question.environment.contains(name))
             return {"verify.with-new-variable", {{"assignment", name + "=" + value}}};
     }
-    return {question.describes_driver && fix.action.key == "fix.update-driver" ? "verify.with-new-driver"
-                                                                               : "verify.again"};
+    return {question.describes_driver && driver_update_in(fix.steps) != nullptr ? "verify.with-new-driver"
+                                                                                : "verify.again"};
 }
 
 Fix way_to_verify(const Case& c, const Claim& claim) {
     const Finding& finding = claim.finding;
-    const Message own_words{kind_of(finding) + ".verify"};
-    std::vector<Command> standard = recorded_verification(c, finding);
+    Fix standard = recorded_verification(c, finding);
     const Run& run = c.facts.run;
     if (run && has_id(finding, "cudnn.not-supported") && !run.traced_cudnn)
-        return {{"verify.trace-cudnn"}, ask_again(c, finding, {"--trace-cudnn"})};
+        return ask_again({"verify.trace-cudnn"}, c, finding, {"--trace-cudnn"});
     // Asking a silent driver again under the same limit would prove nothing.
     if ((claim.is_from_log() && !run) || c.facts.question.command.empty() || has_id(finding, "probe.timed-out"))
-        return {own_words, std::move(standard)};
-    if (c.facts.image && !finding.fixes.empty() && finding.fixes.front().action.key != "fix.update-driver")
-        return {{"verify.image"}, ask_again(c, finding)};
-    return {
-        finding.confidence == Confidence::suspected && !run ? own_words : how_to_ask_again(c.facts.question, finding),
-        ask_again(c, finding)};
+        return standard;
+    if (c.facts.image && !finding.fixes.empty() && driver_update_in(finding.fixes.front().steps) == nullptr)
+        return ask_again({"verify.image"}, c, finding);
+    return ask_again(
+        finding.confidence == Confidence::suspected && !run ? standard.action : how_to_ask_again(c, finding), c,
+        finding);
 }
 
 }  // namespace
@@ -53,6 +53,7 @@ void add_standard_advice(const Case& c, Claim& claim) {
     Finding& finding = claim.finding;
     if (finding.fixes.empty()) {
         finding.fixes = recorded_fixes(c, finding);
+
         pass_guard(c, finding);
     }
     if (finding.severity != Severity::info || finding.undecided)

@@ -1,7 +1,7 @@
 #include "core/base/containers.h"
 #include "core/base/paths.h"
+#include "core/fixes/release_fixes.h"
 #include "core/knowledge/cuda_releases.h"
-#include "core/rules/advice/advice.h"
 #include "core/rules/gpu_code/refusals.h"
 #include "core/rules/rules.h"
 

@@ -1,7 +1,7 @@
 #include "core/base/containers.h"
+#include "core/fixes/steps.h"
 #include "core/knowledge/cuda_releases.h"
-#include "core/rules/advice/advice.h"
-#include "core/rules/gpu_code/image_choice.h"
+#include "core/knowledge/image_choice.h"
 #include "core/rules/rules.h"
 
 namespace triage {
@@ -20,7 +20,7 @@ Finding about(FindingKind kind, Severity severity, const Device& device, const V
     return finding;
 }
 
-Finding failed_call(const Case& c, const CallFailure& call) {
+Finding failed_call(const CallFailure& call) {
     const Device& device = *call.device;
     const Values values{
         {"step", call.step}, {"image", device.kernel.name}, {"code", error_text(name_of(device.api), call.code)}};
@@ -36,7 +36,7 @@ Finding failed_call(const Case& c, const CallFailure& call) {
         case load_code::jit_disabled: {
             Finding finding = about("cuda.no-kernel-image/jit-disabled", Severity::warning, device, values);
             add_values(finding, {{"variable", "CUDA_DISABLE_PTX_JIT"}});
-            finding.fixes = {unset_fix(c.system.platform, "CUDA_DISABLE_PTX_JIT")};
+            finding.fixes = {unset_fix("CUDA_DISABLE_PTX_JIT")};
             return finding;
         }
         default:
@@ -92,7 +92,7 @@ void report_kernels(Ruling& ruling, const Facts& facts, CheckKey key, Api api, s
 Ruling device_trials(const Case& c) {
     Ruling ruling;
     for (const auto& [symptom, call] : c.symptoms_of<CallFailure>())
-        add_once(ruling, failed_call(c, call), &symptom);
+        add_once(ruling, failed_call(call), &symptom);
     for (const Device& device : c.facts.devices) {
         if (auto finding = wrong_answer(device, c.facts.machine))
             add_once(ruling, std::move(*finding), nullptr);

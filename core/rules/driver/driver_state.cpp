@@ -2,7 +2,7 @@
 
 #include "core/base/containers.h"
 #include "core/base/paths.h"
-#include "core/rules/advice/advice.h"
+#include "core/fixes/steps.h"
 #include "core/rules/driver/driver_support.h"
 #include "core/rules/rules.h"
 
@@ -18,11 +18,10 @@ void advise_removal(Finding& finding, const Machine& machine) {
                                             }) == 0)
         return;
     const std::string rest = join(kept, ":");
-    finding.fixes.push_back({.action = {"fix.remove-folder", {{"subject", folder}, {"variable", "LD_LIBRARY_PATH"}}},
-                             .commands = rest.empty() ? unset_variable(machine.platform, "LD_LIBRARY_PATH")
-                                                      : set_variable(machine.platform, "LD_LIBRARY_PATH", rest),
-                             .side_effect = {"side-effect.variable"},
-                             .effect = {.system = Platform::gnu_linux}});
+    finding.fixes.push_back(
+        {.action = {"fix.remove-folder", {{"subject", folder}, {"variable", "LD_LIBRARY_PATH"}}},
+         .steps = {SetVariable{"LD_LIBRARY_PATH", rest, rest.empty() ? VariableEdit::unset : VariableEdit::set}},
+         .side_effect = {"side-effect.variable"}});
 }
 
 /// Device Manager's codes.
@@ -149,8 +148,7 @@ private:
     Finding hidden(const Known<std::string>& visible) {
         add_values(finding_,
                    {{"variable", "CUDA_VISIBLE_DEVICES"}, {"setting", "CUDA_VISIBLE_DEVICES=" + *visible.value}});
-        finding_.fixes.emplace_back(unset_fix(c_.system.platform, "CUDA_VISIBLE_DEVICES")).side_effect = {
-            "side-effect.scheduler"};
+        finding_.fixes.emplace_back(unset_fix("CUDA_VISIBLE_DEVICES")).side_effect = {"side-effect.scheduler"};
         // Only the probe knows that the variable names none of the machine's GPUs.
         if (!probed_)
             finding_.confidence = Confidence::suspected;

@@ -1,8 +1,8 @@
 #include "core/rules/driver/driver_support.h"
 
 #include "core/base/containers.h"
+#include "core/fixes/release_fixes.h"
 #include "core/knowledge/cuda_releases.h"
-#include "core/rules/advice/advice.h"
 
 namespace triage {
 namespace {

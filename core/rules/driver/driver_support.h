@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/rules/findings.h"
+#include "core/model/findings.h"
 
 /// What the rules about the driver share with the others.
 namespace triage {

@@ -2,10 +2,10 @@
 
 #include "core/base/containers.h"
 #include "core/fixes/planner/package_advice.h"
+#include "core/fixes/release_fixes.h"
 #include "core/knowledge/cuda_releases.h"
 #include "core/knowledge/frameworks.h"
 #include "core/knowledge/libraries.h"
-#include "core/rules/advice/advice.h"
 #include "core/rules/driver/driver_support.h"
 #include "core/rules/gpu_code/verdicts.h"
 #include "core/rules/image/start_conditions.h"

@@ -1,5 +1,5 @@
 #include "core/base/containers.h"
-#include "core/rules/findings.h"
+#include "core/model/findings.h"
 #include "core/rules/rules.h"
 
 namespace triage {

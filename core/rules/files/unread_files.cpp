@@ -47,7 +47,8 @@ Finding finding_for(const Case& c, const UnreadFile& file) {
     if (finding.undecided && has_id(finding, "file.damaged"))
         finding.remarks.push_back({"remark.use-unknown"});
     if (const Installer installer(c, file.package); has_id(finding, "file.damaged") && installer.has(file.package))
-        finding.fixes.push_back({{kind_of(finding) + ".fix"}, installer.reinstall(file.package)});
+        finding.fixes.push_back(
+            installer.fix({kind_of(finding) + ".fix"}, installer.reinstall(file.package), {file.package}));
     return finding;
 }
 

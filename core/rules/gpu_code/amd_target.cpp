@@ -2,7 +2,7 @@
 
 #include "core/base/containers.h"
 #include "core/knowledge/libraries.h"
-#include "core/rules/findings.h"
+#include "core/model/findings.h"
 
 namespace triage {
 

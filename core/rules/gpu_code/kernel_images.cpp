@@ -3,10 +3,12 @@
 
 #include "core/base/containers.h"
 #include "core/base/unicode.h"
+#include "core/fixes/release_fixes.h"
+#include "core/fixes/steps.h"
 #include "core/knowledge/cuda_releases.h"
 #include "core/knowledge/frameworks.h"
+#include "core/knowledge/image_choice.h"
 #include "core/knowledge/libraries.h"
-#include "core/rules/advice/advice.h"
 #include "core/rules/gpu_code/amd_target.h"
 #include "core/rules/gpu_code/refusals.h"
 #include "core/rules/gpu_code/verdicts.h"
@@ -153,7 +155,7 @@ private:
         if (disabled)
             set_kind(finding, "cuda.no-kernel-image/jit-disabled");
         add_values(finding, {{"variable", variable}});
-        finding.fixes.emplace_back(unset_fix(target_.platform, variable)).environment = {{variable, ""}};
+        finding.fixes.push_back(unset_fix(variable));
         return true;
     }
 

@@ -2,11 +2,12 @@
 
 #include "core/base/containers.h"
 #include "core/fixes/planner/package_advice.h"
+#include "core/fixes/release_fixes.h"
 #include "core/knowledge/cuda_releases.h"
 #include "core/knowledge/frameworks.h"
+#include "core/knowledge/image_choice.h"
 #include "core/knowledge/libraries.h"
 #include "core/knowledge/packages.h"
-#include "core/rules/advice/advice.h"
 
 namespace triage {
 namespace {
@@ -60,7 +61,8 @@ void explain_refusal(const Case& c, Finding& finding, const RefusedCode& refused
     } else if (refused.code == load_code::invalid_image) {
         set_kind(finding, "cuda.driver-too-old/zstd");
         advise_on_old_driver(finding, target, driver_of_cuda({12, 4}, target.platform));
-        finding.fixes.push_back({{"fix.no-zstd"}, {{Shell::any, "--compress-mode=none"}}});
+        finding.fixes.push_back(
+            {{"fix.no-zstd"}, {EditProject{.snippet = Snippet::nvcc, .text = "--compress-mode=none"}}});
     } else {
         explain_missing_image(c, finding, refused, target);
     }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/rules/findings.h"
-#include "core/rules/gpu_code/image_choice.h"
+#include "core/knowledge/image_choice.h"
+#include "core/model/findings.h"
 
 namespace triage {
 

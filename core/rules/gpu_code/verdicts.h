@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/base/version.h"
+#include "core/knowledge/image_choice.h"
 #include "core/model/facts.h"
-#include "core/rules/gpu_code/image_choice.h"
 
 namespace triage {
 

@@ -1,9 +1,9 @@
 #include "core/base/containers.h"
 #include "core/base/paths.h"
+#include "core/fixes/release_fixes.h"
 #include "core/knowledge/container_toolkit.h"
 #include "core/knowledge/cuda_releases.h"
 #include "core/knowledge/libraries.h"
-#include "core/rules/advice/advice.h"
 #include "core/rules/image/dockerfile.h"
 #include "core/rules/image/forward_compatibility.h"
 #include "core/rules/image/start_conditions.h"
@@ -31,8 +31,7 @@ void judge_compat(const ContainerImage& image, const Target& target, Ruling& rul
         // Without these libraries the host's driver must do, which it cannot for a newer major release.
         const bool host_suffices = Version(target.cuda).first() >= cuda_of_driver(own).first();
         if (host_suffices)
-            finding.fixes.insert(finding.fixes.begin(),
-                                 {{"fix.remove-compat"}, {docker_remove_step(image.compat.parts)}});
+            finding.fixes.insert(finding.fixes.begin(), {{"fix.remove-compat"}, removal_of(image.compat.parts)});
     }
     ruling.add(std::move(finding));
 }
@@ -68,7 +67,7 @@ void judge_driver_files(const Case& c, Ruling& ruling) {
     Strings parts;
     for (const DriverFile& file : baked)
         append(parts, file.parts);
-    finding.fixes = {{{"fix.remove-driver-files"}, {docker_remove_step(parts)}}};
+    finding.fixes = {{{"fix.remove-driver-files"}, removal_of(parts)}};
     ruling.add(std::move(finding));
 }
 
@@ -104,7 +103,7 @@ void judge_capabilities(const Facts& facts, Ruling& ruling) {
     Finding finding = make_finding("cuda.no-driver/image-capability", Severity::warning, Confidence::derived, first);
     add_values(finding, {{"capability", join(lacking, ",")}, {"capabilities", join(asked, ",")}});
     append(asked, lacking);
-    finding.fixes = {variable_in_image("fix.ask-capability", variable, join(asked, ","))};
+    finding.fixes = {{{"fix.ask-capability"}, {SetVariable{variable, join(asked, ",")}}}};
     ruling.add(std::move(finding));
 }
 
@@ -125,8 +124,10 @@ void judge_opencl(const Facts& facts, Ruling& ruling) {
     Finding finding = make_finding("opencl.driver-not-registered/image", Severity::warning, Confidence::derived, first);
     finding.fixes = {
         {{"fix.register-opencl-in-image"},
-         {{Shell::dockerfile,
-           "RUN mkdir -p /etc/OpenCL/vendors && echo libnvidia-opencl.so.1 > /etc/OpenCL/vendors/nvidia.icd"}}}};
+         {SystemChange{
+             .action = SystemAction::script,
+             .script =
+                 "mkdir -p /etc/OpenCL/vendors && echo libnvidia-opencl.so.1 > /etc/OpenCL/vendors/nvidia.icd"}}}};
     ruling.add(std::move(finding));
 }
 

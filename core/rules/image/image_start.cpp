@@ -1,7 +1,7 @@
 #include "core/base/containers.h"
+#include "core/fixes/release_fixes.h"
 #include "core/knowledge/container_toolkit.h"
 #include "core/knowledge/cuda_releases.h"
-#include "core/rules/advice/advice.h"
 #include "core/rules/image/dockerfile.h"
 #include "core/rules/image/forward_compatibility.h"
 #include "core/rules/image/start_conditions.h"
@@ -24,8 +24,9 @@ std::optional<Fix> older_base(const ContainerImage& image, const Target& target)
         flavour = variables.contains("NV_CUDA_CUDART_DEV_VERSION") ? "devel" : flavour;
         const std::string cudnn = variables.contains("NV_CUDNN_VERSION") && flavour != "base" ? base.cudnn + "-" : "";
         fix = {.action = {"fix.older-base", {{"release", base.cuda.release().text()}}},
-               .commands = {{Shell::dockerfile,
-                             "FROM nvidia/cuda:" + base.cuda.text() + "-" + cudnn + flavour + "-" + image.system}},
+               .steps = {EditProject{
+                   .edit = ProjectEdit::base_image,
+                   .text = "nvidia/cuda:" + base.cuda.text() + "-" + cudnn + flavour + "-" + image.system}},
                .side_effect = {"side-effect.older-base"}};
     }
     return fix;
@@ -57,11 +58,10 @@ void advise_on_condition(const Case& c, std::size_t index, const std::string& ex
     const CompatUse compat = compat_use(image.compat, target);
     if (!cuda || needs_newer_major(image, target, cuda))
         return;
-    Fix waiver = variable_at_start("fix.waive-condition", "NVIDIA_DISABLE_REQUIRE", "1");
+    Fix waiver = variable_at_start("fix.waive-condition", image, "NVIDIA_DISABLE_REQUIRE", "1");
     if (compat > CompatUse::works) {
-        waiver = variable_in_image("fix.waive-condition-and-compat", "NVIDIA_DISABLE_REQUIRE", "1");
-        waiver.commands.push_back(docker_remove_step(image.compat.parts));
-        waiver.environment.clear();
+        waiver = {{"fix.waive-condition-and-compat"}, {SetVariable{"NVIDIA_DISABLE_REQUIRE", "1"}}};
+        append(waiver.steps, removal_of(image.compat.parts));
     }
     finding.fixes.insert(would_run_unchecked(c.facts, index) ? finding.fixes.begin() : finding.fixes.end(), waiver);
 }
@@ -101,7 +101,7 @@ void judge_condition(const Case& c, std::size_t index, const std::string& variab
         advise_on_condition(c, index, expression, finding);
     } else if (is_malformed) {
         set_kind(finding, "image.condition-unmet/malformed");
-        finding.fixes = {variable_at_start("fix.skip-condition", "NVIDIA_DISABLE_REQUIRE", "1")};
+        finding.fixes = {variable_at_start("fix.skip-condition", c.facts.image, "NVIDIA_DISABLE_REQUIRE", "1")};
     } else {
         set_kind(finding, "image.condition-unmet");
     }
@@ -118,7 +118,7 @@ void judge_cpu(const ContainerImage& image, const Target& target, Ruling& ruling
                      is_known ? Confidence::derived : Confidence::suspected, {{"machine", image.cpu}, {"cpu", cpu}});
     if (!is_known)
         finding.remarks.push_back({"remark.cpu-assumed"});
-    finding.fixes = {{{"fix.build-for-cpu"}, {{Shell::any, "docker build --platform linux/" + cpu + " ."}}}};
+    finding.fixes = {{{"fix.build-for-cpu"}, {Manual{{"docker", "build", "--platform", "linux/" + cpu, "."}}}}};
     if (!any_of(ruling.claims, [&](const Claim& other) { return other.finding.values == finding.values; }))
         ruling.add(std::move(finding));
 }
@@ -133,7 +133,8 @@ Finding missing_program(const ContainerImage& image) {
     finding.values["path"] = image.root + image.missing_program;
     if (image.missing_interpreter.ends_with('\r')) {
         set_kind(finding, "image.program-missing/line-ends");
-        finding.fixes = {{{"fix.unix-line-ends"}, {docker_run_step({"sed", "-i", "s/\\r$//", image.missing_program})}}};
+        finding.fixes = {
+            {{"fix.unix-line-ends"}, {SystemChange{.command = {"sed", "-i", "s/\\r$//", image.missing_program}}}}};
     }
     return finding;
 }

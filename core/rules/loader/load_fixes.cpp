@@ -2,63 +2,53 @@
 
 #include "core/base/containers.h"
 #include "core/fixes/planner/add_on_advice.h"
-#include "core/fixes/planner/plan_commands.h"
+#include "core/fixes/planner/install.h"
+#include "core/fixes/planner/package_advice.h"
+#include "core/fixes/release_fixes.h"
+#include "core/fixes/steps.h"
 #include "core/knowledge/cuda_releases.h"
 #include "core/knowledge/libraries.h"
-#include "core/rules/advice/advice.h"
 #include "core/rules/python/missed_libraries.h"
 
 namespace triage {
 namespace {
 
-std::vector<Command> file_commands(const char* cmd, const char* powershell, const std::string& from,
-                                   const std::string& to) {
-    std::vector<Command> commands;
-    if (is_safe_in_cmd_quotes(from + to))
-        commands.push_back({Shell::cmd, std::string(cmd) + " \"" + from + "\" \"" + to + "\""});
-    commands.push_back({Shell::powershell, std::string(powershell) + " -LiteralPath " + quote_powershell(from) +
-                                               " -Destination " + quote_powershell(to)});
-    return commands;
-}
-
-Fix fix_for(const Remedy& remedy, Platform platform) {
-    const std::string key = "fix." + name_of(remedy.kind);
-    Fix fix{
-        .action = {key,
-                   {{"subject", remedy.subject}, {"variable", remedy.variable}, {"destination", remedy.destination}}},
-        .side_effect = {remedy.variable.empty() ? "side-effect.files" : "side-effect.variable"},
-        .simulated = true};
-    if (!remedy.variable.empty())
-        fix.environment = {{remedy.variable, remedy.value}};
+Step step_for(const Remedy& remedy) {
     switch (remedy.kind) {
         case RemedyKind::remove_folder:
-            fix.commands = remedy.value.empty() ? unset_variable(platform, remedy.variable)
-                                                : set_variable(platform, remedy.variable, remedy.value);
-            break;
+            return SetVariable{remedy.variable, remedy.value,
+                               remedy.value.empty() ? VariableEdit::unset : VariableEdit::set};
         case RemedyKind::copy_beside:
-            fix.commands = file_commands("copy /Y", "Copy-Item", remedy.subject, remedy.destination);
-            break;
+            return MoveFile{remedy.subject, remedy.destination, FileEdit::copy};
         case RemedyKind::remove_file:
-            fix.commands = file_commands("move", "Move-Item", remedy.subject, remedy.subject + ".off");
-            break;
+            return MoveFile{remedy.subject, remedy.subject + ".off"};
         case RemedyKind::add_dll_directory:
-            fix.commands = {{Shell::any, "import os; os.add_dll_directory(\"" +
-                                             replace_all(replace_all(remedy.subject, "\\", "\\\\"), "\"", "\\\"") +
-                                             "\")"}};
-            fix.side_effect = {};
-            break;
+            return EditProject{.snippet = Snippet::python,
+                               .text = "import os; os.add_dll_directory(\"" +
+                                       replace_all(replace_all(remedy.subject, "\\", "\\\\"), "\"", "\\\"") + "\")"};
         default:
-            fix.commands = set_variable(platform, remedy.variable, remedy.subject, true);
+            // The value afterwards is the subject, a separator and the old list.
+            return SetVariable{.name = remedy.variable,
+                               .value = remedy.subject,
+                               .edit = VariableEdit::prepend,
+                               .was = remedy.value.substr(std::min(remedy.value.size(), remedy.subject.size() + 1))};
     }
+}
+
+Fix fix_for(const Remedy& remedy) {
+    Fix fix{
+        .action = {"fix." + name_of(remedy.kind),
+                   {{"subject", remedy.subject}, {"variable", remedy.variable}, {"destination", remedy.destination}}},
+        .steps = {step_for(remedy)},
+        .simulated = true};
+    if (remedy.kind != RemedyKind::add_dll_directory)
+        fix.side_effect = {remedy.variable.empty() ? "side-effect.files" : "side-effect.variable"};
     return fix;
 }
 
 Fix install_redistributable(const FileReport* file) {
     const std::string machine = file == nullptr || file->machine == "x86-64" ? "x64" : file->machine;
-    return {.action = {"fix.install-redistributable"},
-            .commands = command_line(Platform::windows,
-                                     {"winget", "install", "--exact", "--id", "Microsoft.VCRedist.2015+." + machine}),
-            .effect = {.system = Platform::windows}};
+    return {{"fix.install-redistributable"}, {winget_install("Microsoft.VCRedist.2015+." + machine)}};
 }
 
 void advise_on_cpp_runtime(const Case& c, Finding& finding, const LoadFailure& failure) {
@@ -67,16 +57,14 @@ void advise_on_cpp_runtime(const Case& c, Finding& finding, const LoadFailure& f
     // conda keeps a copy beside python.exe, and would put back one that was moved.
     if (python != nullptr && !python->conda.empty() && fault.remedy.kind != RemedyKind::none &&
         !contains(fault.path, "-packages/"))
-        finding.fixes.push_back(
-            {{"fix.install-package", {{"replacement", "vc14_runtime"}}},
-             command_line(Platform::windows, {python->conda, "install", "-y", "-p", python->prefix, "-c", "conda-forge",
-                                              "vc14_runtime>=" + fault.detail})});
+        finding.fixes.push_back({{"fix.install-package", {{"replacement", "vc14_runtime"}}},
+                                 install_with_conda(c, {"vc14_runtime>=" + fault.detail})});
     Fix fix = install_redistributable(failure.file);
     if (fault.remedy.kind != RemedyKind::none) {
-        Fix removal = fix_for(fault.remedy, Platform::windows);
+        Fix removal = fix_for(fault.remedy);
         fix.action = {"fix.use-system-runtime", removal.action.values};
         fix.side_effect = removal.side_effect;
-        fix.commands.insert(fix.commands.begin(), removal.commands.begin(), removal.commands.end());
+        fix.steps = whole({removal.steps, fix.steps});
     }
     finding.fixes.push_back(std::move(fix));
 }
@@ -109,11 +97,13 @@ void advise_on_wheel(const Case& c, Finding& finding, const std::string& library
             return;
         wanted += "==" + minor.text() + ".*";
     }
-    Fix fix{.action = {"fix.install-and-expose", {{"replacement", wanted}}},
-            .commands = installer.install_by_pip({wanted}),
-            .side_effect = {is_cudnn && version.first() == 8 ? "side-effect.older-cudnn" : "side-effect.variable"},
-            .effect = {.package = name, .cuda = std::to_string(cuda_major)}};
-    append(fix.commands, path_commands(installer, c.system.platform));
+    wanted = fitted(c, wanted);
+    Fix fix = installer.fix({"fix.install-and-expose", {{"replacement", wanted}}},
+                            whole({installer.install_by_pip(specs_of({wanted}, std::to_string(cuda_major))),
+                                   {wheels_on_path(installer, c.system.platform)}}),
+                            {wanted});
+    if (!fix.steps.empty())
+        fix.side_effect = {is_cudnn && version.first() == 8 ? "side-effect.older-cudnn" : "side-effect.variable"};
     finding.fixes.push_back(std::move(fix));
     if (!is_cudnn)
         finding.remarks.push_back({"remark.or-other-cuda-build"});
@@ -137,21 +127,17 @@ void advise_on_cuda_library(const Case& c, Finding& finding, const std::string& 
         advise_on_wheel(c, finding, library, major > 0 ? major : likeliest_cuda_for(c, library));
     const std::string cuda = major > 0 ? release : "";
     finding.fixes.push_back(
-        {.action = {"fix.install-toolkit", {{"cuda", cuda}}}, .effect = {.library = library, .cuda = cuda}});
+        {.action = {"fix.install-toolkit", {{"cuda", cuda}}}, .steps = {Manual{.library = library, .cuda = cuda}}});
 }
 
 void advise_on_system_library(const Case& c, Finding& finding, const SystemPackage& package) {
     if (const PythonEnvironment* python = Installer(c, "").environment(); python != nullptr && !python->conda.empty())
-        finding.fixes.push_back({{"fix.install-package", {{"replacement", package.conda}}},
-                                 command_line(c.system.platform, {python->conda, "install", "-y", "-p", python->prefix,
-                                                                  "-c", "conda-forge", package.conda})});
-    const std::string sudo = c.system.container.value == true ? "" : "sudo ";
-    finding.fixes.push_back({.action = {"fix.install-on-debian", {{"replacement", package.debian}}},
-                             .commands = {apt_install(c, package.debian)},
-                             .effect = {.system = Platform::gnu_linux}});
-    finding.fixes.push_back({.action = {"fix.install-on-fedora", {{"replacement", package.fedora}}},
-                             .commands = {{Shell::sh, sudo + "dnf install -y " + package.fedora}},
-                             .effect = {.system = Platform::gnu_linux}});
+        finding.fixes.push_back(
+            {{"fix.install-package", {{"replacement", package.conda}}}, install_with_conda(c, {package.conda})});
+    finding.fixes.push_back(
+        {{"fix.install-on-debian", {{"replacement", package.debian}}}, {apt_install(c, words(package.debian))}});
+    finding.fixes.push_back(
+        {{"fix.install-on-fedora", {{"replacement", package.fedora}}}, {dnf_install(c, words(package.fedora))}});
 }
 
 /// Where a missing library properly comes from.
@@ -163,21 +149,21 @@ void advise_on_missing_library(const Case& c, Finding& finding, const std::strin
     if (family == LibraryFamily::redistributable || lower(library).starts_with("microsoft.vc"))
         finding.fixes.push_back(install_redistributable(c.facts.files.empty() ? nullptr : &c.facts.files.front()));
     else if (library_stem(library) == "zlibwapi")
-        finding.fixes.push_back({.action = {"fix.install-zlibwapi"}, .effect = {.system = Platform::windows}});
+        finding.fixes.push_back({.action = {"fix.install-zlibwapi"}, .steps = {Manual{.only_on = Platform::windows}}});
     else if (family == LibraryFamily::gpu_loader)
         finding.fixes.push_back({{"fix.install-gpu-loader"}});
     else if (family == LibraryFamily::cudnn)
         finding.fixes.push_back(
             {.action = {"fix.install-cudnn", {{"major", version ? std::to_string(version.first()) : ""}}},
-             .effect = {.library = library}});
+             .steps = {Manual{.library = library}}});
     else if (is_cuda_library(library))
         advise_on_cuda_library(c, finding, library, python);
     else if (is_rocm_library(library))
         finding.fixes.push_back(
             {{"fix.install-rocm"},
              c.system.platform == Platform::windows
-                 ? std::vector<Command>()
-                 : set_variable(c.system.platform, "LD_LIBRARY_PATH", "/opt/rocm/lib:/opt/rocm/hip/lib", true)});
+                 ? Steps()
+                 : Steps{SetVariable{"LD_LIBRARY_PATH", "/opt/rocm/lib:/opt/rocm/hip/lib", VariableEdit::prepend}}});
     else if (pip_package_of(library) == "tensorrt")
         finding.fixes.push_back(
             {{"fix.install-tensorrt", {{"major", version ? std::to_string(version.first()) : ""}}}});
@@ -198,13 +184,14 @@ void advise_on_fault(const Case& c, Finding& finding, const LoadFailure& failure
         return advise_on_cpp_runtime(c, finding, failure);
     const Platform platform = file != nullptr ? file->platform() : c.system.platform;
     if (fault.remedy.kind != RemedyKind::none)
-        finding.fixes.push_back(fix_for(fault.remedy, platform));
+        finding.fixes.push_back(fix_for(fault.remedy));
     const std::string variable = platform == Platform::windows ? "PATH" : "LD_LIBRARY_PATH";
     if (const std::string better = value_of(finding.values, "better_path");
-        !better.empty() && c.facts.run.set_by.contains(variable) && fault.remedy.variable != variable)
-        finding.fixes.push_back(
-            {{"fix.prepend-folder",
-              {{"subject", better.substr(0, better.find_last_of("/\\"))}, {"variable", variable}}}});
+        !better.empty() && c.facts.run.set_by.contains(variable) && fault.remedy.variable != variable) {
+        const std::string folder = better.substr(0, better.find_last_of("/\\"));
+        finding.fixes.push_back({{"fix.prepend-folder", {{"subject", folder}, {"variable", variable}}},
+                                 {SetVariable{variable, folder, VariableEdit::prepend}}});
+    }
     const Version introduced(value_of(finding.values, "introduced"));
     if (fault.kind == FaultKind::missing || fault.kind == FaultKind::assembly) {
         const bool python =
@@ -221,7 +208,7 @@ void advise_on_fault(const Case& c, Finding& finding, const LoadFailure& failure
     } else if (is_kind(finding, "loader.symbol-missing/driver")) {
         advise_on_old_driver(finding, c.target(), driver_of_cuda(introduced, platform));
     } else if (introduced && !finding.values.contains("toolkit")) {
-        finding.fixes.push_back({.action = {"fix.newer-runtime"}, .effect = {.library = fault.library}});
+        finding.fixes.push_back({.action = {"fix.newer-runtime"}, .steps = {Manual{.library = fault.library}}});
     }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/rules/findings.h"
+#include "core/model/findings.h"
 
 namespace triage {
 

@@ -86,8 +86,9 @@ Findings judge_source(const KernelSource& source, const std::vector<Target>& tar
         const auto& [name, value] = *last.defines.begin();
         for (Finding& finding : findings) {
             add_values(finding, {{"define", name}, {"fitting_value", value}});
-            finding.fixes.push_back(
-                {{"fix.lower-define"}, {{Shell::any, "#define " + name + " " + value}}, {"side-effect.work-size"}});
+            finding.fixes.push_back({{"fix.lower-define"},
+                                     {EditProject{.snippet = Snippet::source, .text = "#define " + name + " " + value}},
+                                     {"side-effect.work-size"}});
         }
     }
     const bool some_built = any_of(builds, [](const KernelBuild& build) { return build.code == 0; });

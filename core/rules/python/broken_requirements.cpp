@@ -17,7 +17,7 @@ struct Breach {
 class RequirementRule {
 public:
     RequirementRule(const Case& c, const PythonEnvironment& environment)
-        : c_(c), environment_(environment), installer_(&environment, c.system.platform) {}
+        : c_(c), environment_(environment), installer_(&environment) {}
 
     /// A framework that was swapped breaks all its add-ons at once; a package's own needs are mended together.
     void run(Ruling& ruling) const {
@@ -146,11 +146,11 @@ private:
             }
             if (const Installed* installed = installer_.find(requirement.name);
                 installed != nullptr && !installed->hides.empty() && requirement.allows(installed->hides))
-                finding.fixes = {without_user_site(c_, requirement.name)};
+                finding.fixes = {without_user_site(requirement.name)};
             add_unique(wanted, requirement.text() + (requirement.url.empty() ? "" : " @ " + requirement.url));
         }
-        finding.fixes.push_back({.action = {"fix.install-package", {{"replacement", join(wanted, ", ")}}},
-                                 .commands = installer_.install(wanted)});
+        finding.fixes.push_back(installer_.fix({"fix.install-package", {{"replacement", join(wanted, ", ")}}},
+                                               installer_.install(wanted), wanted));
     }
 
     const Case& c_;

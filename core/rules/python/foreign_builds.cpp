@@ -29,16 +29,16 @@ Finding finding_for(const Installer& installer, const ForeignBuild& build) {
     return finding;
 }
 
-/// Adds the commands that there are for these packages, and names those that have none.
+/// Adds the steps that there are for these packages, and names those that have none.
 void add_rebuilding_fix(const Installer& installer, Finding& finding, Fix fix, const Strings& packages) {
     Strings by_hand;
     for (const std::string& name : packages) {
-        if (std::vector<Command> commands = installer.rebuild(name); !is_withheld(commands))
-            append(fix.commands, std::move(commands));
+        if (Steps steps = installer.rebuild(name); !steps.empty())
+            append(fix.steps, std::move(steps));
         else if (installer.has(name))
             by_hand.push_back(name);
     }
-    if (!by_hand.empty() && fix.commands.empty())
+    if (!by_hand.empty() && fix.steps.empty())
         fix.action = {"fix.own-build", {{"packages", shortlist(by_hand, 5)}}};
     else if (!by_hand.empty())
         finding.remarks.push_back({"remark.own-build", {{"packages", shortlist(by_hand, 5)}}});
@@ -46,9 +46,9 @@ void add_rebuilding_fix(const Installer& installer, Finding& finding, Fix fix, c
 }
 
 /// NumPy 1 has no wheels from Python 3.13 on, and newer packages may insist on NumPy 2.
-void advise_on_numpy(const Case& c, const Installer& installer, Finding& finding, const Strings& packages) {
+void advise_on_numpy(const Installer& installer, Finding& finding, const Strings& packages) {
     if (Version(installer.find("numpy")->hides).first() == 1)
-        finding.fixes.push_back(without_user_site(c, "numpy"));
+        finding.fixes.push_back(without_user_site("numpy"));
     else if (Version(installer.environment()->version) < Version(3, 13) &&
              installer.objector_to("numpy", "1.26.4").empty())
         finding.fixes.push_back(
@@ -66,7 +66,9 @@ void advise_on_numpy(const Case& c, const Installer& installer, Finding& finding
     if (!newer.empty()) {
         fix.action = {"fix.install-package", {{"replacement", join(newer, ", ")}}};
         newer.push_back(installer.pinned("numpy"));
-        fix.commands = installer.install(newer);
+        fix.steps = installer.install(newer);
+        if (fix.steps.empty())
+            return finding.fixes.push_back({installer.refusal(newer)});
     }
     add_rebuilding_fix(installer, finding, std::move(fix), own);
 }
@@ -77,7 +79,7 @@ void advise_on_python(const Installer& installer, Finding& finding, const String
 }
 
 /// One swapped NumPy or Python is one cause, however many packages it strands.
-void judge(const Case& c, const Installer& installer, std::vector<ForeignBuild> builds, Ruling& ruling) {
+void judge(const Installer& installer, std::vector<ForeignBuild> builds, Ruling& ruling) {
     if (builds.empty())
         return;
     std::stable_partition(builds.begin(), builds.end(), [](const ForeignBuild& build) { return !build.survives; });
@@ -90,7 +92,7 @@ void judge(const Case& c, const Installer& installer, std::vector<ForeignBuild> 
             finding.consequences.push_back(finding_for(installer, builds[i]));
     }
     if (builds.front().python.empty())
-        advise_on_numpy(c, installer, finding, packages);
+        advise_on_numpy(installer, finding, packages);
     else
         advise_on_python(installer, finding, packages);
     ruling.add(std::move(finding));
@@ -104,7 +106,7 @@ Ruling foreign_builds(const Case& c) {
         for (const bool for_numpy : {false, true}) {
             std::vector<ForeignBuild> builds = environment.foreign_builds;
             std::erase_if(builds, [&](const ForeignBuild& build) { return build.python.empty() != for_numpy; });
-            judge(c, Installer(&environment, c.system.platform), std::move(builds), ruling);
+            judge(Installer(&environment), std::move(builds), ruling);
         }
     }
     report_on_packages(c, ruling, CheckKey::builds);

@@ -2,8 +2,7 @@
 
 #include "core/base/containers.h"
 #include "core/base/paths.h"
-#include "core/fixes/commands.h"
-#include "core/fixes/planner/installer.h"
+#include "core/fixes/planner/package_advice.h"
 #include "core/knowledge/libraries.h"
 
 namespace triage {
@@ -11,8 +10,9 @@ namespace {
 
 class LibraryFix {
 public:
-    LibraryFix(const Installer& installer, const std::string& package, std::vector<MissedLibrary> missed)
-        : installer_(installer),
+    LibraryFix(const Case& c, const Installer& installer, const std::string& package, std::vector<MissedLibrary> missed)
+        : c_(c),
+          installer_(installer),
           environment_(*installer.environment()),
           package_(package),
           missed_(std::move(missed)) {}
@@ -21,7 +21,7 @@ public:
         Strings wheels;
         std::optional<Strings> extras;
         for (MissedLibrary& library : missed_) {
-            fix_.effect.cuda = library.present ? fix_.effect.cuda : library.cuda;
+            cuda_ = library.present ? cuda_ : library.cuda;
             if (library.present)
                 continue;
             if (is_taken(library)) {
@@ -33,7 +33,7 @@ public:
                     add_unique(extras ? *extras : extras.emplace(), own->extra());
                 library.reached = library.asked_as.empty();
             } else {
-                add_unique(wheels, requirement_for(library));
+                add_unique(wheels, fitted(c_, requirement_for(library)));
             }
         }
         if (extras) {
@@ -42,13 +42,23 @@ public:
             wheels.insert(wheels.begin(), package_ + features + "==" + installer_.find(package_)->version);
         }
         if (!wheels.empty())
-            append(fix_.commands, installer_.install(wheels));
+            install(wheels, {.repair = extras && extras->empty()});
         append(installed_, wheels);
         bring_within_reach();
-        return fix_;
+        return refused_ ? Fix{installer_.refusal(installed_)} : fix_;
     }
 
 private:
+    void install(const Strings& wheels, const InstallOptions& options) {
+        Steps steps = installer_.install(wheels, options);
+        refused_ = refused_ || steps.empty();
+        for (Step& step : steps) {
+            if (auto* change = std::get_if<ChangePackages>(&step))
+                change->packages.back().cuda = cuda_;
+        }
+        append(fix_.steps, steps);
+    }
+
     std::string spelt(const std::string& path) const {
         return environment_.platform == Platform::windows && paths::has_drive(path) ? paths::with_backslashes(path)
                                                                                     : path;
@@ -78,7 +88,7 @@ private:
             environment_.prefix + "/cudnn" + std::to_string(version_in_name(library.name).first());
         if (!has(installed_, requirement_for(library))) {
             installed_.push_back(requirement_for(library));
-            append(fix_.commands, installer_.install({"--no-deps", "--target", spelt(target), installed_.back()}));
+            install({fitted(c_, installed_.back())}, {.no_deps = true, .target = spelt(target)});
         }
         library.folder =
             spelt(target + "/" + wheel_with(library.name, to_int(library.cuda), environment_.platform).folder);
@@ -101,11 +111,11 @@ private:
 
     /// Python runs the import lines of every .pth file as it starts.
     void add_dll_folder(const std::string& folder) {
-        append(fix_.commands,
-               installer_.python({"-c",
-                                  "import sys; print('import os; os.add_dll_directory(' + ascii(sys.argv[1]) + ')', "
-                                  "file=open(sys.argv[2], 'a'))",
-                                  folder, spelt(environment_.site + "/cuda-libraries.pth")}));
+        fix_.steps.push_back(
+            installer_.python({"-c",
+                               "import sys; print('import os; os.add_dll_directory(' + ascii(sys.argv[1]) + ')', "
+                               "file=open(sys.argv[2], 'a'))",
+                               folder, spelt(environment_.site + "/cuda-libraries.pth")}));
     }
 
     void bring_within_reach() {
@@ -114,8 +124,8 @@ private:
         Strings added;
         for (const MissedLibrary& library : missed_) {
             if (!library.asked_as.empty())
-                append(fix_.commands, command_line(environment_.platform, {"ln", "-sf", library.name,
-                                                                           library.folder + "/" + library.asked_as}));
+                fix_.steps.emplace_back(
+                    MoveFile{library.name, library.folder + "/" + library.asked_as, FileEdit::link});
             if (!library.reached)
                 add_unique(library.ignores_path ? added : folders, library.folder);
         }
@@ -123,9 +133,7 @@ private:
             add_dll_folder(folder);
         const std::string variable = windows ? "PATH" : "LD_LIBRARY_PATH";
         if (!folders.empty()) {
-            append(fix_.commands,
-                   set_variable(environment_.platform, variable, join(folders, windows ? ";" : ":"), true));
-            fix_.environment = {{variable, join(folders, windows ? ";" : ":")}};
+            fix_.steps.emplace_back(SetVariable{variable, join(folders, windows ? ";" : ":"), VariableEdit::prepend});
             fix_.side_effect = {"side-effect.variable"};
         }
         const bool needs_path = !folders.empty();
@@ -136,11 +144,14 @@ private:
                         {"variable", needs_path ? variable : ""}}};
     }
 
+    const Case& c_;
     const Installer& installer_;
     const PythonEnvironment& environment_;
     const std::string& package_;
     std::vector<MissedLibrary> missed_;
     Strings installed_;
+    std::string cuda_;
+    bool refused_ = false;
     Fix fix_;
 };
 
@@ -160,7 +171,7 @@ bool advise_on_missed_libraries(const Case& c, Finding& finding, const std::stri
     }
     if (names.size() > 1)
         finding.evidence.push_back({{"evidence.symbols", {{"symbols", join(names, ", ")}}}});
-    finding.fixes.insert(finding.fixes.begin(), LibraryFix(installer, package, missed).run());
+    finding.fixes.insert(finding.fixes.begin(), LibraryFix(c, installer, package, missed).run());
     return true;
 }
 

@@ -23,7 +23,7 @@ bool is_required(const PythonEnvironment& environment, const std::string& name) 
 }
 
 Finding finding_for(const Case& c, const PythonEnvironment& environment, const Overlap& overlap) {
-    const Installer installer(&environment, c.system.platform);
+    const Installer installer(&environment);
     Strings names;
     for (const std::string& path : overlap.files)
         names.emplace_back(paths::name(path));
@@ -47,10 +47,11 @@ Finding finding_for(const Case& c, const PythonEnvironment& environment, const O
     }
     // Removing either takes the shared files along, so both go and one comes back.
     const std::string& kept = winner_is_wanted ? overlap.winner : overlap.loser;
-    Fix fix{{"fix.keep-one", {{"kept", kept}}}, installer.uninstall({overlap.winner, overlap.loser})};
-    append(fix.commands, installer.is_own_build(kept) ? installer.reinstall(kept)
-                                                      : installer.install({"--no-deps", installer.pinned(kept)}));
-    finding.fixes.push_back(std::move(fix));
+    const Steps again = installer.is_own_build(kept) ? installer.reinstall(kept)
+                                                     : installer.install({installer.pinned(kept)}, {.no_deps = true});
+    Steps steps = again.empty() ? Steps() : installer.uninstall({overlap.winner, overlap.loser});
+    append(steps, again);
+    finding.fixes.push_back(installer.fix({"fix.keep-one", {{"kept", kept}}}, steps, {kept}));
     return finding;
 }
 

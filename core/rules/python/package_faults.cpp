@@ -1,7 +1,6 @@
 #include "core/rules/python/package_faults.h"
 
 #include "core/base/containers.h"
-#include "core/fixes/commands.h"
 
 namespace triage {
 
@@ -17,11 +16,10 @@ bool is_provider(std::string_view package, std::string_view table_name) {
                                      package.substr(table_name.size()).starts_with("-cu1"));
 }
 
-Fix without_user_site(const Case& c, const std::string& package) {
+Fix without_user_site(const std::string& package) {
     return {.action = {"fix.no-user-site", {{"hider", package}}},
-            .commands = set_variable(c.system.platform, "PYTHONNOUSERSITE", "1"),
-            .side_effect = {"side-effect.variable"},
-            .environment = {{"PYTHONNOUSERSITE", "1"}}};
+            .steps = {SetVariable{"PYTHONNOUSERSITE", "1"}},
+            .side_effect = {"side-effect.variable"}};
 }
 
 void report_on_packages(const Case& c, Ruling& ruling, CheckKey key) {

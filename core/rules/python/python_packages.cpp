@@ -1,5 +1,4 @@
 #include "core/base/containers.h"
-#include "core/fixes/commands.h"
 #include "core/fixes/planner/package_advice.h"
 #include "core/knowledge/frameworks.h"
 #include "core/rules/python/package_faults.h"
@@ -31,9 +30,8 @@ void advise_on_shadowed_cudnn(const Case& c, Finding& finding, const Package& pa
     set_kind(finding, "cudnn.version-mismatch/shadowed");
     add_values(finding, {{"better_path", package.bundled_cudnn_path}});
     finding.fixes.push_back({.action = {"fix.prepend-folder", {{"subject", folder}, {"variable", variable}}},
-                             .commands = set_variable(c.system.platform, variable, folder, true),
-                             .side_effect = {"side-effect.variable"},
-                             .environment = {{variable, folder}}});
+                             .steps = {SetVariable{variable, folder, VariableEdit::prepend}},
+                             .side_effect = {"side-effect.variable"}});
 }
 
 /// Then the rule for loads names the one that it needs.

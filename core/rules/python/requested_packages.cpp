@@ -4,9 +4,10 @@
 #include "core/base/paths.h"
 #include "core/fixes/planner/no_fit.h"
 #include "core/fixes/planner/package_advice.h"
+#include "core/fixes/release_fixes.h"
 #include "core/knowledge/cuda_releases.h"
+#include "core/knowledge/image_choice.h"
 #include "core/knowledge/packages.h"
-#include "core/rules/advice/advice.h"
 #include "core/rules/rules.h"
 
 namespace triage {
@@ -139,7 +140,7 @@ private:
 
     void add_fix(Finding& finding, const std::vector<BuildConstraint>& constraints) const {
         if (const Selection better = solve(as_installed(constraints), setting_); !better.empty()) {
-            finding.fixes.insert(finding.fixes.begin(), fix_for(better, installer_of(c_.facts), setting_.platform));
+            finding.fixes.insert(finding.fixes.begin(), fix_for(better, installer_of(c_.facts), setting_));
             finding.fixes.front().action.key = "fix.change-pins";
         }
     }
@@ -242,7 +243,7 @@ Ruling requested_packages(const Case& c) {
     if (!requested)
         return ruling;
     Values values{{"date", builds_date()}};
-    if (requested.list.empty() && c.facts.plan.commands.empty())
+    if (requested.list.empty() && c.facts.plan.steps.empty())
         ruling.add(requested.vendor.empty() ? explain_no_fit(c.facts, constraints_of(requested), setting_of(c.facts))
                                             : without_route(requested));
     if (const std::string judged = requested.list.empty() ? "" : judge_list(c, ruling); !judged.empty())

@@ -1,14 +1,14 @@
 #include "core/base/containers.h"
 #include "core/base/paths.h"
-#include "core/rules/advice/advice.h"
+#include "core/fixes/steps.h"
 #include "core/rules/rules.h"
 
 namespace triage {
 namespace {
 
-Fix point_at(const Toolkit& toolkit, const std::string& variable, Platform platform) {
+Fix point_at(const Toolkit& toolkit, const std::string& variable) {
     return {.action = {"fix.point-at-toolkit", {{"subject", toolkit.path}, {"variable", variable}}},
-            .commands = set_variable(platform, variable, toolkit.path),
+            .steps = {SetVariable{variable, toolkit.path}},
             .side_effect = {"side-effect.variable"}};
 }
 
@@ -18,8 +18,8 @@ Finding home_leads_nowhere(const Case& c) {
     Finding finding = make_finding("toolchain.toolkit-missing/home", Severity::warning, Confidence::measured,
                                    {{"variable", variable}, {"path", value_of(machine.environment, variable)}});
     if (const Toolkit* real = find_first(machine.toolkits, [](const Toolkit& each) { return !each.nvcc.empty(); }))
-        finding.fixes.push_back(point_at(*real, variable, machine.platform));
-    finding.fixes.push_back(unset_fix(machine.platform, variable));
+        finding.fixes.push_back(point_at(*real, variable));
+    finding.fixes.push_back(unset_fix(variable));
     return finding;
 }
 
@@ -35,7 +35,7 @@ Finding toolkit_is_not_torchs(const Machine& machine) {
         return !each.nvcc.empty() && Version(each.version).first() == Version(tools.torch_cuda).first();
     });
     if (fitting != nullptr)
-        finding.fixes.push_back(point_at(*fitting, "CUDA_HOME", machine.platform));
+        finding.fixes.push_back(point_at(*fitting, "CUDA_HOME"));
     return finding;
 }
 
@@ -52,9 +52,9 @@ void advise_on_installed_gcc(const BuildTools& tools, Finding& finding) {
         return;
     Fix& fix = finding.fixes.emplace_back(
         Fix{.action = {"fix.build-with", {{"subject", best}}}, .side_effect = {"side-effect.variable"}});
-    append(fix.commands, set_variable(Platform::gnu_linux, "CC", replace_all(best, "/g++-", "/gcc-")));
+    fix.steps.emplace_back(SetVariable{"CC", replace_all(best, "/g++-", "/gcc-")});
     for (const char* variable : {"CXX", "CUDAHOSTCXX", "NVCC_CCBIN"})
-        append(fix.commands, set_variable(Platform::gnu_linux, variable, best));
+        fix.steps.emplace_back(SetVariable{variable, best});
 }
 
 Finding does_not_compile(const Case& c, const Symptom& symptom, FindingKind kind) {
@@ -70,7 +70,7 @@ Finding does_not_compile(const Case& c, const Symptom& symptom, FindingKind kind
     else if (kind == "toolchain.host-compiler" && !tools.assembler.empty())
         finding.fixes.push_back(
             {.action = {"fix.prepend-folder", {{"subject", paths::parent(tools.assembler)}, {"variable", "PATH"}}},
-             .commands = set_variable(Platform::gnu_linux, "PATH", paths::parent(tools.assembler), true),
+             .steps = {SetVariable{"PATH", paths::parent(tools.assembler), VariableEdit::prepend}},
              .side_effect = {"side-effect.variable"}});
     return finding;
 }

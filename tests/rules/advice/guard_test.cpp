@@ -4,10 +4,11 @@
 
 #include "core/base/paths.h"
 #include "core/collect/log/log_topics.h"
+#include "core/fixes/steps.h"
 #include "core/knowledge/cuda_releases.h"
+#include "core/knowledge/image_choice.h"
 #include "core/knowledge/knowledge.h"
 #include "core/os/system.h"
-#include "core/rules/gpu_code/image_choice.h"
 #include "tests/support/harness.h"
 #include "tests/support/kind_cases.h"
 #include "tests/support/made_up_facts.h"
@@ -40,10 +41,10 @@ std::string wrong_with(const Fix& fix, const Target& target) {
         return "a CUDA that the driver cannot start";
     if (cuda && gpu.last_toolkit && cuda.first() > gpu.last_toolkit.first())
         return "a CUDA that has dropped the GPU";
-    return fix.action.key == "fix.install-builds" && !fix.effect.images.empty() &&
-                   !choose_image(fix.effect.images, {.arch = target.sm()}).loads()
-               ? "a wheel without code for the GPU"
-               : "";
+    const auto lacks_code = [&target](const PackageSpec& build) {
+        return !build.images.empty() && !choose_image(build.images, {.arch = target.sm()}).loads();
+    };
+    return any_of(installed_by(fix.steps), lacks_code) ? "a wheel without code for the GPU" : "";
 }
 
 /// Runs a verify command as its user would: in a shell, with our program on the path.

@@ -1,12 +1,25 @@
 #include <set>
 
-#include "core/fixes/commands.h"
+#include "core/fixes/spell.h"
 #include "core/knowledge/knowledge.h"
 #include "core/os/system.h"
 #include "tests/support/kind_cases.h"
 #include "tests/support/wine.h"
 
 namespace triage::test {
+
+namespace {
+
+std::vector<Command> set_variable(Platform platform, const std::string& name, const std::string& value,
+                                  VariableEdit edit = VariableEdit::set) {
+    return spell({SetVariable{name, value, edit}}, {platform});
+}
+
+std::vector<Command> command_line(Platform platform, const Strings& words) {
+    return spell({Manual{words}}, {platform});
+}
+
+}  // namespace
 
 class ShellsTest : public QObject {
     Q_OBJECT
@@ -44,12 +57,17 @@ class ShellsTest : public QObject {
             if (shell == Shell::cmd && !is_safe_in_cmd_quotes(word))
                 continue;
             add_steps(set_variable(platform, "V", "old"), shell, script);
-            add_steps(set_variable(platform, "V", word, true), shell, script);
+            add_steps(set_variable(platform, "V", word, VariableEdit::prepend), shell, script);
             add_steps(command_line(platform, {program, word, "end"}), shell, script);
             expected.append("[").append(word).append("][end]").append(word).append(shell == Shell::sh ? ":old\n"
                                                                                                       : ";old\n");
         }
-        add_steps(unset_variable(platform, "V"), shell, script);
+        add_steps(set_variable(platform, "W", "a b"), shell, script);
+        add_steps(spell({SetVariable{.name = "V", .value = "${W}_it's/${W}", .expands = true}}, {platform}), shell,
+                  script);
+        add_steps(spell({SystemChange{.command = {program, "${W}x $y"}, .expands = true}}, {platform}), shell, script);
+        expected += "[a bx $y]a b_it's/a b\n";
+        add_steps(set_variable(platform, "V", "", VariableEdit::unset), shell, script);
         add_steps(command_line(platform, {program}), shell, script);
         return {script, expected + "none\n"};
     }
@@ -78,11 +96,12 @@ class ShellsTest : public QObject {
                 for (const Fix& fix : finding.fixes)
                     append(commands, fix.commands);
                 for (const Command& command : commands)
-                    texts.insert(command.shell == shell || command.shell == Shell::any ? command.text : "");
+                    texts.insert(command.snippet == Snippet::none &&
+                                         (command.shell == shell || command.shell == Shell::any)
+                                     ? command.text
+                                     : "");
             }
         }
-        // A compiler's flag is to be put into a build, and not into a shell.
-        std::erase_if(texts, [](const std::string& text) { return text.starts_with('-'); });
         return texts;
     }
 

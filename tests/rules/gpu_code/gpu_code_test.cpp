@@ -1,6 +1,6 @@
 #include "core/formats/binary/binary.h"
+#include "core/knowledge/image_choice.h"
 #include "core/os/files.h"
-#include "core/rules/gpu_code/image_choice.h"
 #include "tests/support/harness.h"
 
 namespace triage::test {

@@ -1,4 +1,4 @@
-#include "core/rules/gpu_code/image_choice.h"
+#include "core/knowledge/image_choice.h"
 
 #include "core/base/containers.h"
 #include "core/knowledge/cuda_releases.h"
@@ -57,6 +57,14 @@ Choice choose_image(const std::vector<Image>& images, const Target& target, JitS
         return {load_code::ptx_too_new, image};
     const bool reads_zstd = !driver_cuda || driver_cuda >= Version(12, 4);
     return {image->zstd && !reads_zstd ? load_code::invalid_image : load_code::success, image};
+}
+
+std::string image_names(std::vector<Image> images) {
+    std::sort(images.begin(), images.end());
+    Strings names;
+    for (const Image& image : images)
+        add_unique(names, image.name());
+    return join(names, " ");
 }
 
 }  // namespace triage

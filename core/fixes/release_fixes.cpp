@@ -1,31 +1,18 @@
-#include "core/rules/advice/advice.h"
+#include "core/fixes/release_fixes.h"
 
-#include <algorithm>
-
-#include "core/base/containers.h"
+#include "core/fixes/planner/package_advice.h"
 #include "core/knowledge/cuda_releases.h"
 #include "core/knowledge/libraries.h"
 
 namespace triage {
 
-Version driver_of(const Target& target) {
-    return target.driver.empty() ? driver_of_cuda(Version(target.cuda), target.platform) : Version(target.driver);
-}
-
-Version newest_toolkit(const Target& target) {
-    const Architecture any_gpu;
-    const Architecture* gpu = architecture(target.sm());
-    const Version newest = newest_toolkit_for(gpu != nullptr ? *gpu : any_gpu, driver_of(target), target.platform);
-    return newest || gpu == nullptr ? newest : newest_toolkit_for(*gpu, {}, target.platform);
-}
-
 Fix rebuild_fix(const Target& target) {
     const std::string number = std::to_string(target.sm());
     const Architecture* gpu = architecture(target.sm());
-    Fix fix{.action = {"fix.rebuild"},
-            .commands = {{Shell::any, "-gencode arch=compute_" + number + ",code=sm_" + number},
-                         {Shell::any, "-DCMAKE_CUDA_ARCHITECTURES=" + number}}};
-    append(fix.commands, set_variable(target.platform, "TORCH_CUDA_ARCH_LIST", capability_text(target.sm())));
+    Fix fix{{"fix.rebuild"},
+            {EditProject{.snippet = Snippet::nvcc, .text = "-gencode arch=compute_" + number + ",code=sm_" + number},
+             EditProject{.snippet = Snippet::cmake, .text = "-DCMAKE_CUDA_ARCHITECTURES=" + number},
+             extension_architecture(target.sm())}};
     if (gpu == nullptr)
         return fix;
     fix.action.values = {{"first", gpu->first_toolkit.text()}};
@@ -57,26 +44,8 @@ void advise_on_old_driver(Finding& finding, const Target& target, const Version&
     finding.fixes.push_back({.action = {"fix.update-driver",
                                         {{"needed_driver", needed.text()},
                                          {"last_branch", last_branch != 0 ? std::to_string(last_branch) : ""}}},
-                             .side_effect = {"side-effect.driver"},
-                             .effect = {.driver = least.text()}});
-}
-
-Command apt_install(const Case& c, const std::string& packages) {
-    // Containers run as root, and mostly have no sudo.
-    const std::string sudo = c.system.container.value == true || c.facts.image ? "" : "sudo ";
-    return {Shell::sh, sudo + "apt-get update && " + sudo + "apt-get install -y " + packages};
-}
-
-Fix unset_fix(Platform platform, const std::string& variable) {
-    return {.action = {"fix.unset"}, .commands = unset_variable(platform, variable)};
-}
-
-std::string image_names(std::vector<Image> images) {
-    std::sort(images.begin(), images.end());
-    Strings names;
-    for (const Image& image : images)
-        add_unique(names, image.name());
-    return join(names, " ");
+                             .steps = {SystemChange{.action = SystemAction::driver, .driver = least.text()}},
+                             .side_effect = {"side-effect.driver"}});
 }
 
 }  // namespace triage

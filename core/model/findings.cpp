@@ -1,4 +1,4 @@
-#include "core/rules/findings.h"
+#include "core/model/findings.h"
 
 #include "core/base/containers.h"
 #include "core/base/unicode.h"

@@ -37,4 +37,7 @@ bool fits(const Image& image, int sm);
 /// What the driver does with one module: a fitting cubin, or else the fitting PTX of the highest target.
 Choice choose_image(const std::vector<Image>& images, const Target& target, JitSetting jit = {});
 
+/// "sm_70 sm_75 compute_70".
+std::string image_names(std::vector<Image> images);
+
 }  // namespace triage
