@@ -10,7 +10,7 @@ namespace {
 std::shared_ptr<Presentation> present(Report report, Language language) {
     auto result = std::make_shared<Presentation>();
     result->report = std::move(report);
-    localise(result->report, language);
+    translate(result->report, language);
     result->document = make_document(result->report, language);
     for (const FileReport& file : result->report.files)
         result->trees.emplace_back(result->report, file);

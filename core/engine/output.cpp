@@ -22,7 +22,8 @@ Report as_shown(const Report& report, bool redact, Language language, LogExtent 
         redact
             ? redacted(report, {{os::user_name(), os::variable("LOGNAME")}, os::home_folder(), os::host_name()}, extent)
             : report;
-    localise(shown, language);
+    // Masking changes values, from which the sentences are then made again.
+    redact ? localise(shown, language) : translate(shown, language);
     return shown;
 }
 

@@ -129,4 +129,13 @@ void localise(Report& report, Language language) {
     localise(report.summary, language, lead);
 }
 
+void translate(Report& report, Language language) {
+    const auto is_in_language = [language](const Check& check) {
+        return !check.subject.text.empty() &&
+               check.subject.text == say(language, check.subject.key, check.subject.values);
+    };
+    if (!report.reopened || !any_of(report.checks, is_in_language))
+        localise(report, language);
+}
+
 }  // namespace triage

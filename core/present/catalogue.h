@@ -25,5 +25,7 @@ std::string say_or_name(Language language, std::string_view key, const Values& v
 
 /// Fills in the text of every finding and message. Text whose key is no longer known stays as it was saved.
 void localise(Report& report, Language language);
+/// The same, but a saved report keeps its words if they are in that language: today's may describe other commands.
+void translate(Report& report, Language language);
 
 }  // namespace triage

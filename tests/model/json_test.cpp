@@ -95,6 +95,15 @@ private slots:
         VERIFY_CONTAINS(render(report, Format::terminal, {}), "As saved");
     }
 
+    void a_saved_fix_keeps_the_words_that_went_with_its_commands() {
+        const Scratch scratch;
+        const Report report = explain("CUDA error: out of memory");
+        const std::string today = report.findings.at(0).fixes.at(0).action.text.substr(0, 12);
+        const std::string path = scratch.write("r.json", replace_all(report_to_json(report), today, "As saved "));
+        VERIFY_CONTAINS(run_gputriage({"show", path, "--lang", "en"}).output, "As saved");
+        QVERIFY(!contains(run_gputriage({"show", path, "--lang", "zh-CN"}).output, "As saved"));
+    }
+
     void every_field_is_in_a_saved_sample() {
         if (const QByteArray path = qgetenv("GPUTRIAGE_SAVE_SAMPLE"); !path.isEmpty())
             os::write_atomically(path.toStdString(), report_to_json(full_report()));
