@@ -25,7 +25,7 @@ bool has_match(const std::string& text, const char* expression) {
 bool begins_saved_report(std::string_view bytes) {
     const std::string start = decode_unicode(bytes.substr(0, telling_bytes));
     return trim(start).starts_with('{') &&
-           (has_match(start, json_opening) ||
+           (has_match(start, R"re(^\s*\{\s*"format"\s*:\s*\d)re") ||
             (has_match(start, R"re("format"\s*:\s*\d)re") && has_match(start, R"re("findings"\s*:\s*\[)re")));
 }
 

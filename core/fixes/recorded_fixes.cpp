@@ -104,7 +104,7 @@ Fix part_for(const Case& c, const StepRecord& step, Presence presence) {
 
 /// With all of the record's steps, or none. Where a package is refused, the refusal takes the place of its words.
 Fix fix_from(const Case& c, const FixRecord& record, const Finding& finding, Fix fix) {
-    const Fix words_alone = fix;
+    Steps steps;
     Presence presence = value_of(finding.values, "reason") == "module" ? Presence::absent : Presence::unknown;
     for (const StepRecord& step : record.steps) {
         const auto filled = filled_in(step, finding.values);
@@ -113,10 +113,11 @@ Fix fix_from(const Case& c, const FixRecord& record, const Finding& finding, Fix
             return {part.action};
         if (part.steps.empty() ||
             !all_of(part.steps, [&c](const Step& each) { return suits(each, c.system.platform); }))
-            return words_alone;
+            return fix;
         presence = step.verb == StepVerb::remove ? Presence::absent : presence;
-        append(fix.steps, part.steps);
+        append(steps, part.steps);
     }
+    fix.steps = std::move(steps);
     return fix;
 }
 

@@ -2,7 +2,7 @@
 # Configures and builds for the two release targets, in build/windows and build/portable.
 
 # Usage: build_for windows|portable ROOTS [CMAKE_OPTION...]
-# With `quick` set, nothing is optimised, which takes half the time, and the folders are named TARGET-quick.
+# With `quick` set, little is optimised, and the folders are named TARGET-quick. At -O0, MinGW would take minutes to link.
 build_for() {
     local target=$1 name=$1${quick:+-quick}
     local folder=$root/build/$name
@@ -10,7 +10,7 @@ build_for() {
     quietly cmake -S "$root" -B "$folder" -G Ninja --toolchain "$root/packaging/release/$target.cmake" \
         -DCMAKE_FIND_ROOT_PATH="$cache/$name/prefix;$2" -DCMAKE_PREFIX_PATH="/;$2" -DCMAKE_SKIP_RPATH=ON \
         -DGPUTRIAGE_STATIC_RUNTIME=ON ${GPUTRIAGE_WERROR:+-DGPUTRIAGE_WERROR=ON} \
-        ${quick:+"-DCMAKE_CXX_FLAGS_RELEASE=-O0 -DNDEBUG -Wa,-mbig-obj"} "${@:3}"
+        ${quick:+"-DCMAKE_CXX_FLAGS_RELEASE=-O1 -DNDEBUG"} "${@:3}"
     cmake --build "$folder" >&2
 }
 

@@ -56,9 +56,11 @@ Aftermath play(const Scene& scene, const std::string& tools, const std::string& 
     // The command's errors are redirected by a shell of its own, so that no shell's words about its end join them.
     scratch.write("command",
                   "exec actor" + scene.arranged + " exec " + watcher + " actor " + scene.steps + scene.redirections);
-    scratch.write("scene",
-                  std::string("exec 4>&2 2>/dev/null; { bash -c 'exec 2>&4 4>&-; . ./command'; echo $? >status; }") +
-                      (scene.piped ? " | cat >piped" : ""));
+    // CTest leaves its own log open as descriptor 3.
+    scratch.write(
+        "scene",
+        std::string("exec 3>&- 4>&2 2>/dev/null; { bash -c 'exec 2>&4 4>&-; . ./command'; echo $? >status; }") +
+            (scene.piped ? " | cat >piped" : ""));
     scratch.shell("PATH=" + quote_sh(tools) + ":$PATH; touch out err three piped\n" +
                   (scene.on_terminal ? "typist -- bash scene >screen" : "bash scene >screen </dev/null"));
     Aftermath outcome{to_int(trim(read_file(scratch.path("status"))))};

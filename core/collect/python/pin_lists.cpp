@@ -114,7 +114,7 @@ private:
         return best;
     }
 
-    void add(ListedPin pin, bool surely_applies) {
+    void add(const ListedPin& pin, bool surely_applies) {
         const Family* family = family_of(pin.requirement.name);
         // A source without a name may be any package.
         if (family == nullptr && !pin.requirement.name.empty())

@@ -46,6 +46,17 @@ bool colon_binds(std::string_view line, std::size_t at) {
            (is_drive && (rest.front() == '/' || rest.front() == '\\'));
 }
 
+/// glog's "I0302" and "W0302" are the program's own levels, and say how its words are meant.
+bool is_glog_line(std::string_view line) {
+    return line.size() > 5 && (line[0] == 'I' || line[0] == 'W') && all_of(line.substr(1, 4), is_digit);
+}
+
+std::string_view shape_of_token(std::string_view token) {
+    if (any_of(token, is_digit))
+        return "0";
+    return is_level(token) ? "L" : trim(token);
+}
+
 /// A place where a prefix may end, and what the line looks like up to there, with numbers and levels made alike.
 struct PrefixEnd {
     std::string shape;
@@ -54,8 +65,7 @@ struct PrefixEnd {
 
 /// A prefix ends with a sign, or with the space after a time or a level. "CUDA " is none, though lines may share it.
 std::vector<PrefixEnd> prefix_ends(std::string_view line, std::size_t longest) {
-    // glog's "I0302" and "W0302" are the program's own levels, and say how its words are meant.
-    if (line.size() > 5 && (line[0] == 'I' || line[0] == 'W') && all_of(line.substr(1, 4), is_digit))
+    if (is_glog_line(line))
         return {};
     std::vector<PrefixEnd> ends;
     std::string shape;
@@ -68,8 +78,7 @@ std::vector<PrefixEnd> prefix_ends(std::string_view line, std::size_t longest) {
         const char next = end < line.size() ? line[end] : ' ';
         const bool is_space_token = is_space(token.front());
         const bool is_number = any_of(token, is_digit);
-        if (!is_space_token)
-            shape += is_number ? "0" : is_level(token) ? "L" : token;
+        shape += shape_of_token(token);
         const bool closes = contains("|:])>", token) && !(token == ":" && colon_binds(line, at));
         const bool ends_here =
             closes ? next != ' ' || end == line.size() : is_space_token && (may_end || token == "\t");

@@ -29,6 +29,7 @@ void stop_as_the_command_did(int signal) {
     ::pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
     ::raise(signal);
     ::sigaction(signal, &ours, nullptr);
+    ask_for_signal(keeper_to_tell, stop_is_over);
     // Either we were continued, or there is no shell to do that and the kernel did not stop us.
     ask_for_signal(keeper_to_tell, SIGCONT);
 }

@@ -56,10 +56,12 @@ void JobControl::take_signals(bool command_is_new) {
         const auto signal = static_cast<int>(info.ssi_signo);
         const auto sender = static_cast<pid_t>(info.ssi_pid);
         if (signal == SIGRTMIN && info.ssi_code == SI_QUEUE && sender == job_.front) {
+            // A SIGCONT that the front passes on may have come before it stopped, so that one does not say this.
+            if (info.ssi_int == stop_is_over)
+                front_told_to_stop_ = false;
             // Only real-time signals queue up.
-            if (info.ssi_int >= SIGRTMIN || !asked_.contains(info.ssi_int))
+            else if (info.ssi_int >= SIGRTMIN || !asked_.contains(info.ssi_int))
                 asked_.emplace(info.ssi_int, Clock::now());
-            front_told_to_stop_ = front_told_to_stop_ && info.ssi_int != SIGCONT;
         } else if (sender != ::getpid()) {
             heard_[signal] = Clock::now();
             if (command_is_new)

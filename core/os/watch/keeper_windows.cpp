@@ -150,10 +150,8 @@ private:
             console_.emplace(destination);
             return destination;
         }
-        if (destination != nullptr && GetFileType(destination) == FILE_TYPE_DISK) {
-            read_back(destination, stream);
+        if (destination != nullptr && GetFileType(destination) == FILE_TYPE_DISK && read_back(destination, stream))
             return destination;
-        }
         SetHandleInformation(destination, HANDLE_FLAG_INHERIT, 0);
         HANDLE reading = nullptr;
         HANDLE writing = nullptr;
@@ -166,15 +164,16 @@ private:
         return writing_ends_.emplace_back(writing).get();
     }
 
-    void read_back(HANDLE file, int stream) {
+    /// False if the file cannot be opened for reading, as under Wine one that a Unix shell opened.
+    bool read_back(HANDLE file, int stream) {
         BY_HANDLE_FILE_INFORMATION info{};
         const auto readable = std::make_shared<Handle>(
             ReOpenFile(file, GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, 0));
         if (!*readable || GetFileInformationByHandle(readable->get(), &info) == 0)
-            return writer_.send(TraceKind::unseen, 0, 0, "unread-output");
+            return false;
         const std::array identity{info.dwVolumeSerialNumber, info.nFileIndexHigh, info.nFileIndexLow};
         if (std::exchange(tailed_, identity) == identity)
-            return;
+            return true;
         const auto end = [readable] {
             LARGE_INTEGER size{};
             GetFileSizeEx(readable->get(), &size);
@@ -189,6 +188,7 @@ private:
             return got;
         };
         tails_.emplace_back(writer_, stream, FileTail::File{end, read}, end()).start();
+        return true;
     }
 
     void start_logs() {

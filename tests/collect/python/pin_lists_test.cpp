@@ -181,8 +181,9 @@ private slots:
                  "PS C:\\My App> python -m pip list\n" + rows,
                  rows + "\n[notice] A new release of pip is available: 23.2 -> 24.0\n[notice] To update, run: pip\n",
                  "[root@box ~]# pip3 freeze | grep torch\ntorch==2.1.0\n",
-                 "$ conda list\n# packages in environment at /opt/conda:\n_libgcc_mutex 0.1 main\ntzdata 2024a h0_0\n"
-                 "pytorch 2.1.0 py3.10_cuda11.8_cudnn8.7.0_0 pytorch\n"}) {
+                 std::string("$ conda list\n# packages in environment at /opt/conda:\n_libgcc_mutex 0.1 main\ntzdata "
+                             "2024a h0_0\n") +
+                     "pytorch 2.1.0 py3.10_cuda11.8_cudnn8.7.0_0 pytorch\n"}) {
             const Report report = on_5090(text, "saved.txt");
             COMPARE_TEXT(raised(report), "error cuda.no-kernel-image");
             QCOMPARE(report.findings.size(), 1U);
