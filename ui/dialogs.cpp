@@ -202,7 +202,7 @@ void ask_for_packages(QWidget* parent, const std::function<void(Request)>& accep
         new Form(parent, "window.what-to-install", "window.what-to-install-help", {.kind = ReportKind::advise});
     auto* packages = named(new QComboBox, "window.packages");
     packages->setEditable(true);
-    for (const PackageRecord& package : records().packages) {
+    for (const PackageRecord& package : package_records()) {
         if (has(package.traits, PackageTrait::offered))
             packages->addItem(qt(package.name));
     }

@@ -63,7 +63,7 @@ Build read_build(const Family& family, std::string_view line) {
 const std::vector<Family>& families() {
     static const auto table = [] {
         std::vector<Family> rows;
-        for (const PackageRecord& package : records().packages) {
+        for (const PackageRecord& package : package_records()) {
             if (has(package.traits, PackageTrait::planned))
                 rows.push_back({package.name, package.title, package.other_names, package.cpu_names,
                                 has(package.traits, PackageTrait::compiles),

@@ -8,7 +8,7 @@ namespace triage {
 const std::vector<Framework>& frameworks() {
     static const auto table = [] {
         std::vector<Framework> rows;
-        std::vector<PackageRecord> packages = records().packages;
+        std::vector<PackageRecord> packages = package_records();
         std::erase_if(packages, [](const PackageRecord& each) { return each.gpu_build.installed_as.empty(); });
         std::ranges::stable_sort(packages, {}, [](const PackageRecord& each) { return each.gpu_build.rank; });
         rows.reserve(packages.size());

@@ -1,6 +1,6 @@
 #include "core/knowledge/knowledge.h"
 
-#include <algorithm>
+#include <mutex>
 
 #include "core/base/containers.h"
 #include "core/base/embedded.h"
@@ -8,16 +8,51 @@
 #include "core/knowledge/record_pack.h"
 
 namespace triage {
+namespace {
+
+const RecordPack& built_in_pack() {
+    static const RecordPack pack(embedded("records"));
+    return pack;
+}
+
+}  // namespace
 
 const Records& records() {
-    static const Records all = unpack_records(embedded("records"));
+    static const Records all = built_in_pack().all();
     return all;
 }
 
+Sentences sentences_of(std::string_view key) {
+    return built_in_pack().sentences(key);
+}
+
+const std::vector<LogPattern>& log_patterns() {
+    static const auto all = built_in_pack().patterns();
+    return all;
+}
+
+const std::vector<Reinterpretation>& reinterpretations() {
+    static const auto all = built_in_pack().reinterpretations();
+    return all;
+}
+
+const std::vector<PackageRecord>& package_records() {
+    static const auto all = built_in_pack().packages();
+    return all;
+}
+
+Strings installable_names() {
+    return built_in_pack().installable();
+}
+
 const FaultRecord* fault_record(std::string_view kind) {
-    const std::vector<FaultRecord>& faults = records().faults;
-    const auto found = std::ranges::lower_bound(faults, kind, std::less<>(), &FaultRecord::kind);
-    return found != faults.end() && found->kind == kind ? &*found : nullptr;
+    static std::map<std::string, FaultRecord, std::less<>> asked;
+    static std::mutex mutex;
+    const std::lock_guard lock(mutex);
+    auto found = asked.find(kind);
+    if (found == asked.end())
+        found = asked.emplace(kind, built_in_pack().fault(kind)).first;
+    return found->second.kind.empty() ? nullptr : &found->second;
 }
 
 std::optional<FindingKind> kind_named(std::string_view name) {

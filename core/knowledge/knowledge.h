@@ -7,8 +7,14 @@
 
 namespace triage {
 
-/// Unpacked on first use.
+/// Everything, for the manual and the tests. The others unpack only what they give.
 const Records& records();
+/// Empty if the key has none.
+Sentences sentences_of(std::string_view key);
+const std::vector<LogPattern>& log_patterns();
+const std::vector<Reinterpretation>& reinterpretations();
+const std::vector<PackageRecord>& package_records();
+Strings installable_names();
 
 /// For "id" or "id/reason". Null if there is none.
 const FaultRecord* fault_record(std::string_view kind);

@@ -14,7 +14,7 @@ using PackageNames = std::set<std::string, std::less<>>;
 
 PackageNames module_packages(bool of_projects) {
     PackageNames names;
-    for (const PackageRecord& package : records().packages) {
+    for (const PackageRecord& package : package_records()) {
         if ((package.source.route == "project") == of_projects)
             names.insert({parse_requirement(package.source.package).name, package.source_on_windows.package});
     }
@@ -24,7 +24,8 @@ PackageNames module_packages(bool of_projects) {
 
 PackageNames listed_packages() {
     PackageNames names = module_packages(false);
-    names.insert(records().installable.begin(), records().installable.end());
+    for (const std::string& name : installable_names())
+        names.insert(name);
     for (const Strings& row : embedded_table("add_ons", 1)) {
         for (const std::string& name : words(row[0]))
             names.insert(name);

@@ -6,7 +6,7 @@
 namespace triage {
 
 const PackageRecord* package_record(std::string_view package) {
-    return find_first(records().packages, [package](const PackageRecord& each) {
+    return find_first(package_records(), [package](const PackageRecord& each) {
         return each.name == package || glob_match_any(each.other_names, package);
     });
 }
@@ -18,12 +18,12 @@ bool has_trait(std::string_view package, PackageTrait trait) {
 
 const PackageRecord& extension_host() {
     // The validator sees to it that there is exactly one.
-    return *find_first(records().packages,
+    return *find_first(package_records(),
                        [](const PackageRecord& each) { return has(each.traits, PackageTrait::hosts_extensions); });
 }
 
 ModuleSource source_of_module(std::string_view module, Platform platform) {
-    const PackageRecord* record = find_first(records().packages, [&module](const PackageRecord& each) {
+    const PackageRecord* record = find_first(package_records(), [&module](const PackageRecord& each) {
         return glob_match_any(each.modules, before(module, "."));
     });
     if (record == nullptr)

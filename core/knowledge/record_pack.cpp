@@ -1,5 +1,6 @@
 #include "core/knowledge/record_pack.h"
 
+#include <algorithm>
 #include <concepts>
 #include <type_traits>
 
@@ -26,9 +27,6 @@ void visit_members(Record& record, Visit visit) {
     } else if constexpr (std::same_as<Type, Reinterpretation>) {
         auto& [a, b, c, d, e, f] = record;
         visit(a, b, c, d, e, f);
-    } else if constexpr (std::same_as<Type, Records>) {
-        auto& [a, b, c, d, e, f, g] = record;
-        visit(a, b, c, d, e, f, g);
     } else if constexpr (std::same_as<Type, Condition>) {
         auto& [a, b, c, d, e, f, g, h] = record;
         visit(a, b, c, d, e, f, g, h);
@@ -88,6 +86,9 @@ void take_packed(std::string_view& bytes, Type& value) {
             value = bytes.substr(0, size);
             bytes.remove_prefix(size);
         }
+    } else if constexpr (requires { value.second; }) {
+        take_packed(bytes, value.first);
+        take_packed(bytes, value.second);
     } else if constexpr (requires { typename Type::mapped_type; }) {
         for (std::size_t count = take_number(bytes); count > 0; --count) {
             std::string key;
@@ -103,17 +104,75 @@ void take_packed(std::string_view& bytes, Type& value) {
     }
 }
 
-}  // namespace
-
-std::string pack_records(const Records& records) {
+template <class Type>
+std::string packed(const Type& value) {
     std::string bytes;
-    put_packed(bytes, records);
+    put_packed(bytes, value);
     return bytes;
 }
 
-Records unpack_records(std::string_view bytes) {
-    Records records;
-    take_packed(bytes, records);
+template <class Type>
+Type unpacked(const RecordPack::Index& index, std::string_view name) {
+    Type value;
+    const auto found = std::ranges::lower_bound(index, name, {}, &RecordPack::Index::value_type::first);
+    if (std::string_view bytes = found != index.end() && found->first == name ? found->second : ""; !bytes.empty())
+        take_packed(bytes, value);
+    return value;
+}
+
+}  // namespace
+
+std::string pack_records(const Records& records) {
+    Values sentences;
+    for (const auto& [key, ways] : records.sentences)
+        sentences[key] = packed(ways);
+    Values faults;
+    for (const FaultRecord& fault : records.faults)
+        faults[fault.kind] = packed(fault);
+    const Values lists{{"reinterpretations", packed(records.reinterpretations)},
+                       {"patterns", packed(records.patterns)},
+                       {"packages", packed(records.packages)},
+                       {"applications", packed(records.applications)},
+                       {"installable", packed(records.installable)}};
+    return packed(sentences) + packed(faults) + packed(lists);
+}
+
+RecordPack::RecordPack(std::string_view bytes) {
+    for (Index* index : {&sentences_, &faults_, &lists_})
+        take_packed(bytes, *index);
+}
+
+Sentences RecordPack::sentences(std::string_view key) const {
+    return unpacked<Sentences>(sentences_, key);
+}
+
+FaultRecord RecordPack::fault(std::string_view kind) const {
+    return unpacked<FaultRecord>(faults_, kind);
+}
+
+std::vector<Reinterpretation> RecordPack::reinterpretations() const {
+    return unpacked<std::vector<Reinterpretation>>(lists_, "reinterpretations");
+}
+
+std::vector<LogPattern> RecordPack::patterns() const {
+    return unpacked<std::vector<LogPattern>>(lists_, "patterns");
+}
+
+std::vector<PackageRecord> RecordPack::packages() const {
+    return unpacked<std::vector<PackageRecord>>(lists_, "packages");
+}
+
+Strings RecordPack::installable() const {
+    return unpacked<Strings>(lists_, "installable");
+}
+
+Records RecordPack::all() const {
+    Records records{
+        {}, {}, reinterpretations(), patterns(), packages(), unpacked<Strings>(lists_, "applications"), installable()};
+    for (const auto& entry : sentences_)
+        records.sentences.emplace(entry.first, sentences(entry.first));
+    for (const auto& entry : faults_)
+        records.faults.push_back(fault(entry.first));
     return records;
 }
 

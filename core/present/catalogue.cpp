@@ -8,11 +8,6 @@
 namespace triage {
 namespace {
 
-const Sentences* sentences_of(std::string_view key) {
-    const auto found = records().sentences.find(key);
-    return found != records().sentences.end() ? &found->second : nullptr;
-}
-
 std::string parameter_text(Language language, std::string_view parameter, const Values& values) {
     const std::string_view name = before(parameter, "@");
     std::string value = value_of(values, name);
@@ -86,9 +81,7 @@ std::string language_tag(Language language) {
 }
 
 std::string say(Language language, std::string_view key, const Values& values) {
-    const Sentences none;
-    const Sentences* sentences = sentences_of(key);
-    for (const Sentence& sentence : sentences != nullptr ? *sentences : none) {
+    for (const Sentence& sentence : sentences_of(key)) {
         const std::string_view wording = language == Language::chinese ? sentence.chinese : sentence.english;
         if (auto text = holds(sentence.when, values) ? fill_in(language, wording, values) : std::nullopt)
             return std::move(*text);
@@ -103,7 +96,7 @@ std::string say(Language language, std::string_view key, const Values& values) {
 }
 
 std::string say_or_name(Language language, std::string_view key, const Values& values) {
-    return sentences_of(key) != nullptr ? say(language, key, values) : std::string(after(key, "."));
+    return !sentences_of(key).empty() ? say(language, key, values) : std::string(after(key, "."));
 }
 
 void localise(Report& report, Language language) {

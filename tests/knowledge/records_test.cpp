@@ -74,7 +74,7 @@ private slots:
     void a_fix_holds_for_the_releases_that_take_its_options() {
         const Compiled result = compiled_text(sound_record);
         COMPARE_TEXT(result.errors, "");
-        const Records all = unpack_records(result.pack);
+        const Records all = RecordPack(result.pack).all();
         for (const auto& [release, option] : Values{{"0.9.2", "--old"}, {"1.0", "--new"}, {"", "--new"}}) {
             const FixRecord* fix =
                 fix_that_holds(all.faults.at(0).fix, {{"application", "server"}, {"application_version", release}});
@@ -95,7 +95,7 @@ private slots:
         paths.push_back(scratch.write("example.toml", before(after(guide, "```toml\n"), "```")));
         const Compiled result = compiled(paths);
         COMPARE_TEXT(result.errors, "");
-        const Records all = unpack_records(result.pack);
+        const Records all = RecordPack(result.pack).all();
         QCOMPARE(all.faults.size(), records().faults.size() + 1);
         QCOMPARE(all.patterns.size(), records().patterns.size() + 1);
     }

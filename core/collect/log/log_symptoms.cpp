@@ -41,7 +41,7 @@ const Reinterpretation* reinterpretation_of(const Log& log, const LogFact& error
     const auto says = [&log](const std::string& fact) {
         return fact == "nvidia" ? !logged_gpus(log).empty() : LogTopics(log).named(fact) != nullptr;
     };
-    return find_first(records().reinterpretations, [&](const Reinterpretation& each) {
+    return find_first(reinterpretations(), [&](const Reinterpretation& each) {
         return is_in(each.of, error.name, error.symptom) && all_of(each.when.says, says) &&
                !any_of(each.when.says_not, says);
     });

@@ -63,7 +63,7 @@ Strings environment_library_folders(FileSystem& files, const std::string& prefix
     Strings found = expand_all(files, prefix, {"lib", "Library/bin", "Library/bin/x64", "bin"});
     for (const std::string& site : site_packages_of(files, prefix)) {
         append(found, nvidia_wheel_folders(files, site));
-        for (const PackageRecord& package : records().packages)
+        for (const PackageRecord& package : package_records())
             append(found, expand_all(files, site, package.library_folders));
     }
     return found;

@@ -36,7 +36,7 @@ bool is_version(const LogPattern& pattern) {
 
 RE2::Set compile_all() {
     RE2::Set set(pattern_options(), RE2::UNANCHORED);
-    for (const LogPattern& pattern : records().patterns) {
+    for (const LogPattern& pattern : log_patterns()) {
         // Each pattern keeps its index, so one that only qualifies others is added as what nothing matches.
         const bool qualifies = is_calm(pattern) || pattern.name == "hearsay" || pattern.role > PatternRole::failure;
         if (set.Add(qualifies ? R"(\z.)" : pattern.expression, nullptr) < 0)
@@ -167,7 +167,7 @@ std::vector<LogFact> unknown_failures(Matcher& likelier, const Matcher& other, c
         unknown.emplace_back(
             likelier.knows(line.number) || other.knows(line.number) ? "" : likelier.flat().text_of(unknown.size()));
     std::vector<LogFact> failures;
-    for (const LogPattern& form : records().patterns) {
+    for (const LogPattern& form : log_patterns()) {
         const auto expression = form.role == PatternRole::failure ? expressions.compiled(form) : nullptr;
         std::vector<LogFact> found;
         for (std::size_t line = 0; expression && line < unknown.size(); ++line) {
@@ -205,7 +205,7 @@ Log match_readings(std::vector<LogLine> lines, const std::vector<LogLine>& other
     Matcher likelier(log.excerpt, repeats);
     Matcher other(other_lines, repeats);
     const LogExpressions expressions(likelier.flat().text(), other.flat().text());
-    for (const LogPattern& pattern : records().patterns) {
+    for (const LogPattern& pattern : log_patterns()) {
         const auto expression = pattern.role < PatternRole::failure ? expressions.compiled(pattern) : nullptr;
         if (!expression)
             continue;
@@ -250,6 +250,17 @@ Log match_as_wrapped(const std::vector<LogLine>& lines, const std::map<int, int>
                            : match_readings(lines, whole, repeats, said_in_prefix);
 }
 
+/// Of a run of lines that differ only in their numbers, the first and the last.
+std::vector<LogLine> without_runs(const std::vector<LogLine>& lines) {
+    std::vector<LogLine> kept;
+    std::size_t length = 0;
+    for (const LogLine& line : lines) {
+        length = !kept.empty() && shape_of(kept.back().text) == shape_of(line.text) ? length + 1 : 1;
+        (length > 2 ? kept.back() : kept.emplace_back()) = line;
+    }
+    return kept;
+}
+
 /// An error that repeats makes lines start alike too. So a prefix ends before the first column in which one starts.
 std::size_t first_error_column(const Log& log) {
     std::size_t first = SIZE_MAX;
@@ -272,15 +283,19 @@ const LogPattern* weightiest_match(std::string_view line) {
     std::vector<int> indices;
     if (!set.Match({line.data(), line.size()}, &indices))
         return nullptr;
-    return &records().patterns[static_cast<std::size_t>(*std::min_element(indices.begin(), indices.end()))];
+    return &log_patterns()[static_cast<std::size_t>(*std::min_element(indices.begin(), indices.end()))];
 }
 
 Log match_lines(const std::vector<LogLine>& lines, const std::map<int, int>& repeats) {
-    Log as_given = match_as_wrapped(lines, repeats);
-    const std::vector<std::size_t> lengths = shared_prefix_lengths(as_given.excerpt, first_error_column(as_given));
-    const std::vector<LogLine> bare = without_shared_prefix(as_given.excerpt, lengths);
+    const Wrapping wrapping = guess_wrapping(lines);
+    const std::vector<LogLine> whole = wrapping.likely ? unwrapped(lines, wrapping.width) : lines;
+    if (shared_prefix_lengths(whole, SIZE_MAX).empty())
+        return match_as_wrapped(lines, repeats);
+    const Log as_given = match_readings(without_runs(whole), {}, repeats, {});
+    const std::vector<std::size_t> lengths = shared_prefix_lengths(whole, first_error_column(as_given));
+    const std::vector<LogLine> bare = without_shared_prefix(whole, lengths);
     if (lengths.empty() || bare.empty())
-        return as_given;
+        return match_as_wrapped(lines, repeats);
     // "[OpenCL]" before each line may be what gives a code its meaning.
     Log log = match_as_wrapped(bare, repeats, as_given.facts);
     // "ERROR" before each line may be all that shows a failure.

@@ -27,14 +27,6 @@ std::size_t room_for(PatternRole role) {
     return role == PatternRole::fact ? most_kept_facts_bytes : most_kept_bytes;
 }
 
-/// Lines that differ only in their numbers have one shape.
-std::size_t shape_of(std::string_view line) {
-    std::size_t hash = 0;
-    for (const char c : line)
-        hash = is_digit(c) ? hash : hash * 131 + static_cast<unsigned char>(c);
-    return hash;
-}
-
 void keep_decisive_lines(Log& log) {
     constexpr std::size_t most_lines = 400;
     std::vector<LogLine>& lines = log.excerpt;

@@ -42,6 +42,20 @@ std::string plain_spelling(std::string_view line) {
     return text;
 }
 
+/// Blocks of a fixed size let the compiler test many bytes at once.
+bool has_control(std::string_view line) {
+    constexpr std::size_t block = 16;
+    const auto is_control = [](char c) { return static_cast<unsigned char>(c) < ' ' && c != '\t'; };
+    for (; line.size() >= block; line.remove_prefix(block)) {
+        unsigned char least = UINT8_MAX;
+        for (std::size_t i = 0; i < block; ++i)
+            least = std::min(least, static_cast<unsigned char>(line[i]));
+        if (least < ' ' && any_of(line.substr(0, block), is_control))
+            return true;
+    }
+    return any_of(line, is_control);
+}
+
 }  // namespace
 
 std::string without_escapes(std::string_view line) {
@@ -53,13 +67,25 @@ std::string without_escapes(std::string_view line) {
                              R"(|\??\[(?:\d{1,3}(?:[;:]\d{0,3})+|0?[0-4]|22|[349]\d)m|\??\[m$)",
                              RE2::Latin1);
     std::string text(line);
-    if (any_of(line, [](char c) { return static_cast<unsigned char>(c) < ' ' && c != '\t'; }))
+    if (has_control(line))
         RE2::GlobalReplace(&text, sequence, "");
     // "[30ms]" and "[1m20s]" are times.
     static const RE2 time(R"(\[\d+m(?:s|in|\d+s)?[\]<,])");
     if (contains(text, "[") && RE2::PartialMatch(text, remnant) && !RE2::PartialMatch(text, time))
         RE2::GlobalReplace(&text, remnant, "");
     return text;
+}
+
+std::size_t shape_of(std::string_view line) {
+    std::string rest(line);
+    std::size_t size = 0;
+    // Without a branch for each byte, as every line of a long log comes through here.
+    char* const kept = rest.data();
+    for (const char c : line) {
+        kept[size] = c;
+        size += is_digit(c) ? 0U : 1U;
+    }
+    return std::hash<std::string_view>()({kept, size});
 }
 
 FlatText::FlatText(const std::vector<LogLine>& lines) {

@@ -11,6 +11,9 @@ namespace triage {
 /// Removes colour codes, cursor movement and other control characters.
 std::string without_escapes(std::string_view line);
 
+/// Lines that differ only in their numbers have one shape.
+std::size_t shape_of(std::string_view line);
+
 /// Lines joined into one, without their prefixes, so that a message reads the same however it was broken or quoted.
 class FlatText {
 public:

@@ -11,7 +11,7 @@ namespace {
 template <class Name>
 std::vector<std::pair<Name, std::shared_ptr<const RE2>>> forms_of(PatternRole role, const LogExpressions& expressions) {
     std::vector<std::pair<Name, std::shared_ptr<const RE2>>> forms;
-    for (const LogPattern& pattern : records().patterns) {
+    for (const LogPattern& pattern : log_patterns()) {
         if (auto expression = pattern.role == role ? expressions.compiled(pattern) : nullptr)
             forms.emplace_back(enum_named<Name>(pattern.name).value(), std::move(expression));
     }
