@@ -1,6 +1,6 @@
 #include "core/base/containers.h"
+#include "core/knowledge/knowledge.h"
 #include "core/present/composer.h"
-#include "core/present/finding_page.h"
 #include "core/present/shared_commands.h"
 
 namespace triage {
@@ -141,7 +141,7 @@ Block card_of(const Composer& c, const Finding& finding, std::size_t number) {
         body.push_back(consequences_of(c, finding));
     body.push_back(c.paragraph({c.faint(c.words("confidence." + name_of(finding.confidence)) + " · " + finding.id)}));
     // A saved report may have an id of a later release.
-    if (static const Strings ids = finding_ids(); has(ids, finding.id))
+    if (fault_record(finding.id) != nullptr)
         body.back().page = finding.id;
     return card;
 }
