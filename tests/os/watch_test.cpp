@@ -130,7 +130,7 @@ private slots:
         const std::string as_nobody = "WORD=kept setpriv --reuid 65534 --regid 65534 --clear-groups ";
         if (scratch.shell(as_nobody + "./mighty last").output != "0 last kept\n")
             QSKIP("this needs root, to make a setuid program for another user");
-        scratch.copy(QCoreApplication::applicationDirPath().toStdString() + "/gputriage", "gputriage");
+        scratch.build("cp " + gputriage_command() + " gputriage");
         for (const char* command : {"./mighty", "./hidden", "./late ./mighty", "./still ./mighty", "./late ./hidden"})
             COMPARE_TEXT(
                 with_watched(scratch, "chmod 755 gputriage; " + as_nobody + "./gputriage run " + command + " a last")
