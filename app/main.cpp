@@ -86,7 +86,7 @@ void print(std::string_view text) {
         throw Failure("error.cannot-print");
 }
 
-void write_outputs(Report report, Invocation& invocation, const Session& session) {
+void write_outputs(Report& report, Invocation& invocation, const Session& session) {
     // A watched command has standard output to itself.
     const bool ran = !invocation.request.command.empty();
     TerminalStyle& style = invocation.options.terminal;
@@ -108,7 +108,7 @@ void write_outputs(Report report, Invocation& invocation, const Session& session
             save(report, format, invocation.options, path);
     }
     if (on_screen && !interruptible->cancelled())
-        print(render(std::move(report), *on_screen, invocation.options));
+        print(render_in_place(report, *on_screen, invocation.options));
 }
 
 /// An inspection says that the GPU works as soon as it knows, unless standard output is kept for another form.
@@ -132,14 +132,16 @@ int run(const Strings& arguments, ProgressLine& line, Progress& progress) {
     stands_for_command = !invocation.request.command.empty();
     show_first_results(invocation, line);
     Session session;
-    Report report = session.run(invocation.request, progress);
+    // Taking a large report apart would only delay the exit. It stays reachable, so that no leak checker counts it.
+    static Report& report = *std::make_unique<Report>().release();
+    report = session.run(invocation.request, progress);
     session.abandon();
     line.clear();
     if (progress.cancelled())
         return end_interrupted();
     const bool was_stopped = report.run.interrupted && !invocation.request.saved_report;
     const int status = report.run.failed() || fails(report, invocation.fail_on) ? error_found : no_error;
-    write_outputs(std::move(report), invocation, session);
+    write_outputs(report, invocation, session);
     return progress.cancelled() || was_stopped ? end_interrupted() : status;
 }
 

@@ -15,8 +15,10 @@ namespace triage {
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& work, std::size_t threads) {
     // Each thread reserves address space; more than this only helps to hit a memory cap.
     constexpr unsigned most_threads = 16;
-    if (threads == 0)
-        threads = count > 1 ? std::clamp(std::thread::hardware_concurrency(), 1U, most_threads) : 1;
+    if (threads == 0 && count > 1) {
+        static const unsigned cores = std::clamp(std::thread::hardware_concurrency(), 1U, most_threads);
+        threads = cores;
+    }
 
     std::atomic<std::size_t> next = 0;
     std::exception_ptr failure;

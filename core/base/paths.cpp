@@ -1,12 +1,14 @@
 #include "core/base/paths.h"
 
+#include <algorithm>
+
 #include "core/base/text.h"
 
 namespace triage::paths {
 
 std::string_view name(std::string_view path) {
-    const std::string_view last = path.substr(path.rfind('/') + 1);
-    return last.substr(last.rfind('\\') + 1);
+    const auto slash = std::find_if(path.rbegin(), path.rend(), [](char c) { return c == '/' || c == '\\'; });
+    return {slash.base(), path.end()};
 }
 
 std::string parent(std::string_view path) {
@@ -18,7 +20,9 @@ std::string parent(std::string_view path) {
 }
 
 std::string join(std::string_view folder, std::string_view name) {
-    std::string path(folder);
+    std::string path;
+    path.reserve(folder.size() + 1 + name.size());
+    path = folder;
     if (!path.empty() && !path.ends_with('/') && !name.empty())
         path += '/';
     return path.append(name);

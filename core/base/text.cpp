@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bitset>
 #include <charconv>
 #include <limits>
 #include <numeric>
@@ -75,8 +76,13 @@ Strings split(std::string_view text, std::string_view separators) {
 
 Strings words(std::string_view text, std::string_view separators) {
     Strings items;
-    for (const std::string& item : split(text, separators)) {
-        if (const std::string_view word = trim(item); !word.empty())
+    std::bitset<256> is_separator;
+    for (const char c : separators)
+        is_separator[static_cast<unsigned char>(c)] = true;
+    for (std::size_t start = 0, end = 0; start < text.size(); start = ++end) {
+        while (end < text.size() && !is_separator[static_cast<unsigned char>(text[end])])
+            ++end;
+        if (const std::string_view word = trim(text.substr(start, end - start)); !word.empty())
             items.emplace_back(word);
     }
     return items;

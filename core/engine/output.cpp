@@ -34,9 +34,12 @@ Document shared_document(const Report& report, Language language) {
 }
 
 std::string render(Report report, Format format, const OutputOptions& options) {
-    const Report shown =
-        as_shown(std::move(report), options.redact.value_or(format == Format::html || format == Format::markdown),
-                 options.language, options.whole_log ? LogExtent::whole : LogExtent::quoted);
+    return render_in_place(report, format, options);
+}
+
+std::string render_in_place(Report& shown, Format format, const OutputOptions& options) {
+    shown = as_shown(std::move(shown), options.redact.value_or(format == Format::html || format == Format::markdown),
+                     options.language, options.whole_log ? LogExtent::whole : LogExtent::quoted);
     if (format == Format::json) {
         std::string json = report_to_json(shown);
         if (json.size() > largest_report)

@@ -19,6 +19,8 @@ struct OutputOptions {
 };
 
 std::string render(Report report, Format format, const OutputOptions& options);
+/// Leaves the report masked and translated as it was shown.
+std::string render_in_place(Report& shown, Format format, const OutputOptions& options);
 /// Redacted, for a picture.
 Document shared_document(const Report& report, Language language);
 /// Writes the whole file or leaves the old one. Throws Failure.

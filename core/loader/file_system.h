@@ -47,6 +47,8 @@ public:
     virtual const Strings& folders_that_may_hold(const std::string& pattern, std::string_view name) = 0;
     virtual std::string read_text(const std::string& path) = 0;
     virtual Origin origin(const std::string& path) = 0;
+    /// Its `library_version`, which every load in an environment asks for again.
+    virtual const std::string& version_of(const std::string& path) = 0;
 
     /// Throws Cancelled if the job that reads is. Look-ups do so too, so only loops that make none need this.
     virtual void throw_if_cancelled() const = 0;

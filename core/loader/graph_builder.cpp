@@ -145,8 +145,7 @@ int GraphBuilder::request_from(const std::string& name, int importer, EdgeKind k
 }
 
 GraphBuilder::Search GraphBuilder::search_by_name(const std::string& name, int importer) {
-    std::vector<Candidate> places = candidates(name, importer);
-    Search found = search(name, places);
+    Search found = search(name, candidates(name, importer));
     const HostCopies host =
         setting_.host_reach ? setting_.host_reach(key_of(name), found.library.path.value_or(""), setting_.environment)
                             : HostCopies();
@@ -155,31 +154,34 @@ GraphBuilder::Search GraphBuilder::search_by_name(const std::string& name, int i
     std::vector<Candidate> all;
     for (const std::string& path : host.preferred)
         all.push_back({paths::parent(path), SearchRule::loaded_earlier, path});
-    append(all, std::move(places));
+    append(all, candidates(name, importer));
     for (const std::string& path : host.fallbacks)
         all.push_back({paths::parent(path), SearchRule::bundled, path});
-    return search(name, all);
+    return search(name, std::move(all));
 }
 
-GraphBuilder::Search GraphBuilder::search(const std::string& name, const std::vector<Candidate>& places) {
+GraphBuilder::Search GraphBuilder::search(const std::string& name, std::vector<Candidate> places) {
     Search found{.library = {.name = name}};
     bool over = false;
     Strings seen;
-    for (const Candidate& place : places) {
+    found.library.search.reserve(places.size());
+    for (Candidate& place : places) {
         const bool added = !place.path.empty() && equal_ignoring_case(place.path, setting_.added_file.first);
         const std::string& path = added ? setting_.added_file.second : place.path;
-        Attempt attempt{place.folder, place.rule};
+        Attempt attempt{std::move(place.folder), place.rule};
         if (path.empty() || path == setting_.removed_file || !files_.is_file(path)) {
             if (!over)
-                found.library.search.push_back(attempt);
+                found.library.search.push_back(std::move(attempt));
             continue;
         }
-        if (has(seen, files_.real_path(path)))
+        std::string real_path = files_.real_path(path);
+        if (has(seen, real_path))
             continue;
-        seen.push_back(files_.real_path(path));
-        const BinaryPtr binary = files_.open(path);
+        seen.push_back(std::move(real_path));
+        // Of a shadowed copy only the version is told.
+        const BinaryPtr binary = over ? nullptr : files_.open(path);
         attempt.outcome = over ? AttemptOutcome::shadowed : judge(*binary);
-        attempt.version = library_version(files_, path, binary.get());
+        attempt.version = binary && !binary->version.empty() ? binary->version : files_.version_of(path);
         found.library.search.push_back(attempt);
         if (attempt.outcome == AttemptOutcome::chosen) {
             found.binary = binary;

@@ -77,7 +77,7 @@ private:
         BinaryPtr rejected;
     };
 
-    Search search(const std::string& name, const std::vector<Candidate>& places);
+    Search search(const std::string& name, std::vector<Candidate> places);
     Search search_by_name(const std::string& name, int importer);
     int admit(Search found, int importer, EdgeKind kind);
     void note_failure(const Search& found, int object, int importer);

@@ -118,9 +118,9 @@ void LinuxLoader::add_symbol_fault(const ElfImport& import, int object,
                                    std::map<std::string, std::size_t>& by_library) {
     const std::string file(import.version != nullptr ? import.version->file : "");
     const int provider = known(file).value_or(root);
+    const std::vector<bool>& lazy_symbols = binary_of(object)->lazy_symbols;
     const bool lazy = musl_loader_.empty() && !setting_.python && variable("LD_BIND_NOW").empty() &&
-                      std::binary_search(binary_of(object)->lazy_symbols.begin(), binary_of(object)->lazy_symbols.end(),
-                                         import.index);
+                      import.index < lazy_symbols.size() && lazy_symbols[import.index];
     if (by_library.try_emplace(file, load_.faults.size()).second) {
         LoadFault& fault = add_fault(FaultKind::symbol, provider, object);
         fault.lazy = true;

@@ -49,6 +49,7 @@ private:
     Strings library_path_;
     Strings default_folders_;
     std::map<std::string, Strings> subfolders_;
+    std::map<std::pair<const std::string*, std::string>, RunPath*> run_paths_;
     std::optional<std::vector<BinaryPtr>> host_libraries_;
 };
 

@@ -190,21 +190,27 @@ void LinuxLoader::add_run_path(std::vector<Candidate>& places, const std::string
                                SearchRule rule, const std::string& name) {
     if (privileged_ || !musl_loader_.empty() || !setting_.added_file.first.empty())
         return add_folders(places, folders_in(list, ":", origin), rule, name);
-    std::unique_lock memo_lock(memo_.mutex);
-    RunPath& path = memo_.run_paths[{&list, origin}];
-    memo_lock.unlock();
+    RunPath*& known = run_paths_[{&list, origin}];
+    if (known == nullptr) {
+        const std::lock_guard lock(memo_.mutex);
+        known = &memo_.run_paths[triplet_ + '\0' + origin + '\0' + list];
+    }
+    RunPath& path = *known;
     const std::lock_guard lock(path.mutex);
     if (path.holders.empty()) {
         std::vector<Candidate> all;
         add_folders(all, folders_in(list, ":", origin), rule, name);
         path.folders.clear();
-        for (Candidate& each : all)
+        path.real_folders.clear();
+        for (Candidate& each : all) {
+            path.real_folders.push_back(files_.is_folder(each.folder) ? files_.real_path(each.folder) : "");
             path.folders.push_back(std::move(each.folder));
+        }
     }
     std::vector<bool>& holds = path.holders[name];
     for (std::size_t i = 0; i < path.folders.size(); ++i) {
         if (i == holds.size())
-            holds.push_back(files_.is_file(paths::join(files_.real_path(path.folders[i]), name)));
+            holds.push_back(!path.real_folders[i].empty() && files_.is_file(paths::join(path.real_folders[i], name)));
         places.push_back({path.folders[i], rule, holds[i] ? paths::join(path.folders[i], name) : ""});
     }
 }
@@ -255,7 +261,9 @@ std::vector<Candidate> LinuxLoader::candidates(const std::string& name, int impo
     }
     const Elf& elf = elf_of(importer);
     const bool musl = !musl_loader_.empty();
+    constexpr std::size_t usual_places = 48;
     std::vector<Candidate> places;
+    places.reserve(usual_places);
     add_indexed(places, setting_.loaded_earlier, name, importer, SearchRule::loaded_earlier);
     if (!musl && !elf.runpath)
         add_inherited_paths(places, name, importer);

@@ -20,6 +20,7 @@ inline constexpr std::string_view cpp_runtime = "msvcp140.dll";
 /// The folders of one RPATH or RUNPATH, each after its subfolders for this processor.
 struct RunPath {
     Strings folders;
+    Strings real_folders;
     std::mutex mutex;
     std::unordered_map<std::string, std::vector<bool>> holders;  ///< By a library's name.
 };
@@ -30,7 +31,7 @@ struct BindingMemo {
     /// For a file and its dependencies: the file's symbols that those lack.
     std::map<std::vector<const Binary*>, std::vector<const ElfImport*>> unbound;
     std::map<const LibraryIndex*, ExportIndex> exports;
-    std::map<std::pair<const std::string*, std::string>, RunPath> run_paths;  ///< By a file's list and its folder.
+    std::unordered_map<std::string, RunPath> run_paths;  ///< By a file's machine, folder and list.
 };
 
 /// What a watched process really went on to load. It takes the place of the tables' guesses.

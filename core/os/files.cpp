@@ -21,11 +21,14 @@ void require_file_or_folder(const std::string& path) {
 }
 
 std::optional<std::string> read_text(const std::string& path, std::size_t limit) {
-    if (!is_file(path))
+    const FileStatus file = status(path);
+    if (file.kind != FileKind::file)
         return std::nullopt;
-    // Files under /proc and /sys do not know their size, so this reads to the end.
     std::string text;
     try {
+        if (file.size > 0)
+            return open_file(path)->read_some(0, limit, "text").data;
+        // Files under /proc do not know their size, so this reads to the end.
         read_stream(
             path,
             [&](std::string_view piece) { return text.append(piece.substr(0, limit - text.size())).size() < limit; },

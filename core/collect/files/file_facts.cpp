@@ -1,5 +1,7 @@
 #include "core/collect/files/file_facts.h"
 
+#include <numeric>
+
 #include "core/base/containers.h"
 #include "core/base/demangle.h"
 #include "core/base/parallel.h"
@@ -56,18 +58,29 @@ std::vector<Load> FileCollector::simulate_loads(const Subject& subject, const Lo
     const HostFiles::Watch watch(files_, progress_);
     std::vector<Load> loads(subject.binaries.size());
     try {
-        parallel_for(loads.size(), [&](std::size_t i) {
-            const std::string& path = subject.binaries[i];
-            progress_.report("stage.loading", paths::name(path), i, loads.size());
-            const BinaryPtr binary = files_.open(path);
-            LoadSetting setting = plan.setting_for(path, *binary);
-            setting.has_all_cores = loads.size() == 1;
-            Load load;
-            with_read_ahead(files_, setting.has_all_cores ? binary : nullptr,
-                            [&] { load = simulate_load(files_, path, binary, setting); });
-            attribute_symbols(files_, setting, likely_folders(subject, setting, load.platform()), load);
-            loads[i] = std::move(load);
-        });
+        std::vector<std::size_t> order(loads.size());
+        std::iota(order.begin(), order.end(), 0);
+        std::ranges::stable_partition(order,
+                                      [&](std::size_t i) { return !plan.awaits_framework(subject.binaries[i]); });
+        parallel_for(
+            loads.size() + 1,
+            [&](std::size_t task) {
+                // Many loads wait for what their framework brings in, so one core starts on that, and they come last.
+                if (task == 0)
+                    return plan.prepare_frameworks();
+                const std::size_t i = order[task - 1];
+                const std::string& path = subject.binaries[i];
+                progress_.report("stage.loading", paths::name(path), i, loads.size());
+                const BinaryPtr binary = files_.open(path);
+                LoadSetting setting = plan.setting_for(path, *binary);
+                setting.has_all_cores = loads.size() == 1;
+                Load load;
+                with_read_ahead(files_, setting.has_all_cores ? binary : nullptr,
+                                [&] { load = simulate_load(files_, path, binary, setting); });
+                attribute_symbols(files_, setting, likely_folders(subject, setting, load.platform()), load);
+                loads[i] = std::move(load);
+            },
+            loads.size() == 1 ? 1 : 0);
     } catch (const Cancelled&) {
         std::erase_if(loads, [](const Load& load) { return !load.binary; });
         loads.resize(kept_after_cancel(loads));
@@ -118,17 +131,24 @@ void FileCollector::add(const Subject& subject, const LoadPlan& plan) {
     add_remedies(subject, plan, loads);
     const std::size_t first_file = facts_.files.size();
     const std::size_t always_kept = kept_after_cancel(loads);
-    for (std::size_t i = 0; i < loads.size() && (i < always_kept || !progress_.cancelled()); ++i) {
-        facts_.files.emplace_back(describe(subject, plan, loads[i], loads.size() <= most_files_with_every_search))
-            .role = roles[i];
+    std::vector<std::optional<FileReport>> described(loads.size());
+    parallel_for(loads.size(), [&](std::size_t i) {
+        if (i < always_kept || !progress_.cancelled())
+            described[i] = describe(subject, plan, loads[i], loads.size() <= most_files_with_every_search);
+    });
+    for (std::size_t i = 0; i < loads.size() && described[i] && (i < always_kept || !progress_.cancelled()); ++i) {
+        facts_.files.emplace_back(std::move(*described[i])).role = roles[i];
         add_gpu_libraries(subject, plan, loads[i], roles[i] != FileRole::plug_in);
     }
-    add_unread(subject, plan, loads);
-    if (subject.python) {
+    parallel_for(subject.python ? 2 : 1, [&](std::size_t task) {
+        if (task == 0) {
+            add_unread(subject, plan, loads);
+            return loads.clear();
+        }
         const std::span checked = std::span(facts_.files).subspan(first_file);
         append(facts_.packages, describe_packages(files_, subject, plan.packages()->index, checked));
         add_environment(subject, plan, checked);
-    }
+    });
 }
 
 /// An unpacked archive is no place to install into.
@@ -205,6 +225,12 @@ std::string FileCollector::shown(const Subject& subject, const std::string& path
     return path.empty() ? path : subject.shown(files_.shown_path(path));
 }
 
+void FileCollector::note_host_path(const std::string& shown_path, const std::string& path) {
+    const std::lock_guard lock(host_paths_mutex_);
+    if (const auto [entry, is_new] = host_paths_.try_emplace(shown_path); is_new)
+        entry->second = files_.real_path(path);
+}
+
 FileReport FileCollector::describe(const Subject& subject, const LoadPlan& plan, const Load& load, bool keep_searches) {
     const Binary& binary = *load.binary;
     const Distribution* package = plan.package_of(load.path);
@@ -221,12 +247,11 @@ FileReport FileCollector::describe(const Subject& subject, const LoadPlan& plan,
                     .libraries = load.libraries,
                     .faults = load.faults,
                     .gpu_code = binary.gpu_code};
-    host_paths_.emplace(file.path, files_.real_path(load.path));
+    note_host_path(file.path, load.path);
     for (Library& library : file.libraries) {
         if (library.path) {
-            const std::string host = files_.real_path(*library.path);
-            library.path = shown(subject, *library.path);
-            host_paths_.emplace(*library.path, host);
+            const std::string host = std::exchange(*library.path, shown(subject, *library.path));
+            note_host_path(*library.path, host);
         }
         const bool uneventful = library.path && all_of(library.search, [](const Attempt& attempt) {
                                     return attempt.outcome <= AttemptOutcome::chosen;

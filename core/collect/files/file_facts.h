@@ -37,6 +37,7 @@ private:
     void add_gpu_libraries(const Subject& subject, const LoadPlan& plan, const Load& load, bool in_use);
     void add_environment(const Subject& subject, const LoadPlan& plan, std::span<const FileReport> checked);
     void add_unread(const Subject& subject, const LoadPlan& plan, const std::vector<Load>& loads);
+    void note_host_path(const std::string& shown_path, const std::string& path);
     std::string shown(const Subject& subject, const std::string& path);
 
     HostFiles& files_;
@@ -46,6 +47,7 @@ private:
     Memo<std::string, Strings> likely_folders_;
     std::map<const Binary*, std::size_t> gpu_library_of_;
     std::set<std::string> unread_paths_;  ///< Subjects may lie inside each other.
+    std::mutex host_paths_mutex_;
     Values host_paths_;
 };
 

@@ -4,6 +4,9 @@
 #include "core/base/paths.h"
 #include "core/base/version.h"
 #include "core/collect/files/ld_config.h"
+#include "core/formats/binary/fingerprints.h"
+#include "core/knowledge/libraries.h"
+#include "core/loader/load.h"
 #include "core/os/system.h"
 
 namespace triage {
@@ -115,7 +118,11 @@ BinaryPtr HostFiles::open(const std::string& path) {
         return nullptr;
     return binaries_.get(found.status.identity, [&]() -> BinaryPtr {
         try {
-            return read_binary(*disk_->open_file(found.real_path), paths::name(path), *progress_);
+            const std::shared_ptr<const ByteSource> file = disk_->open_file(found.real_path);
+            const auto lasting = LastingFiles::lasting(file, disk_, found.real_path, found.status);
+            BinaryPtr binary = read_binary(*file, paths::name(path), *progress_, lasting);
+            lasting_.release(lasting);
+            return binary;
         } catch (const Failure&) {
             auto unreadable = std::make_shared<Binary>();
             unreadable->content = Content::unreadable;
@@ -221,6 +228,23 @@ const std::map<std::string, Origin>& HostFiles::owners(const std::string& instal
 Origin HostFiles::origin(const std::string& path) {
     const std::string& real = entry(path).real_path;
     return origins_.get(real, [&] { return find_origin(real); });
+}
+
+const std::string& HostFiles::version_of(const std::string& path) {
+    return versions_.get(path, [&] {
+        const std::string_view name = paths::name(path);
+        // A copy that is only shadowed may be a gigabyte of GPU code, none of which tells its version.
+        if (!contains(name, ".so") || is_cuda_runtime(name) || !is_file(path))
+            return library_version(*this, path, open(path).get());
+        Binary part;
+        try {
+            if (name.starts_with("libcudnn_"))
+                part.version = read_cudnn_part_version(*disk_->open_file(real_path(path)));
+        } catch (const Failure&) {
+            // Its name is all that is known, then.
+        }
+        return library_version(*this, path, &part);
+    });
 }
 
 Origin HostFiles::find_origin(const std::string& real) {

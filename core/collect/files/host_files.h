@@ -6,6 +6,7 @@
 
 #include "core/collect/files/disk.h"
 #include "core/collect/files/folder_set.h"
+#include "core/collect/files/lasting_files.h"
 #include "core/collect/files/memo.h"
 #include "core/collect/python/package_metadata.h"
 #include "core/loader/file_system.h"
@@ -24,10 +25,15 @@ public:
     class Watch {
     public:
         Watch(HostFiles& files, const Progress& progress)
-            : files_(files), earlier_(std::exchange(files.progress_, &progress)) {}
+            : files_(files), earlier_(std::exchange(files.progress_, &progress)) {
+            files_.lasting_.begin_work();
+        }
         Watch(const Watch&) = delete;
         Watch& operator=(const Watch&) = delete;
-        ~Watch() { files_.progress_ = earlier_; }
+        ~Watch() {
+            files_.progress_ = earlier_;
+            files_.lasting_.end_work();
+        }
 
     private:
         HostFiles& files_;
@@ -52,6 +58,7 @@ public:
     const Strings& folders_that_may_hold(const std::string& pattern, std::string_view name) override;
     std::string read_text(const std::string& path) override;
     Origin origin(const std::string& path) override;
+    const std::string& version_of(const std::string& path) override;
     void throw_if_cancelled() const override { progress_->throw_if_cancelled(); }
     const LdCache& ld_cache() override;
     const ApiSets& api_sets() override;
@@ -87,6 +94,7 @@ private:
     std::shared_ptr<const Disk> disk_;
     const Progress never_cancelled_;
     const Progress* progress_ = &never_cancelled_;
+    LastingFiles lasting_;
     Memo<std::string, Entry> entries_;
     Memo<std::string, std::string> shown_paths_;
     Memo<std::string, Strings> names_;
@@ -94,6 +102,7 @@ private:
     Memo<std::string, std::unique_ptr<FolderSet>> folder_sets_;
     Memo<Identity, BinaryPtr, IdentityHash> binaries_;
     Memo<std::string, Origin> origins_;
+    Memo<std::string, std::string> versions_;
     Memo<std::string, bool> site_packages_;
     Memo<std::string, std::vector<Distribution>> distributions_;
     Memo<std::string, std::vector<Distribution>> conda_packages_;

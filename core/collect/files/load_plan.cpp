@@ -1,6 +1,7 @@
 #include "core/collect/files/load_plan.h"
 
 #include "core/base/containers.h"
+#include "core/base/parallel.h"
 #include "core/base/paths.h"
 #include "core/collect/machine/machine_facts.h"
 #include "core/knowledge/libraries.h"
@@ -40,6 +41,8 @@ LoadPlan::LoadPlan(HostFiles& files, const Subject& subject, const TargetSystem&
     : files_(files),
       subject_(subject),
       system_(system),
+      current_folder_(files.root().empty() ? os::current_folder() : files.root()),
+      hardware_levels_(os::hardware_levels()),
       linux_environment_(target_environment(files.root(), system, Platform::gnu_linux)),
       windows_environment_(target_environment(files.root(), system, Platform::windows)) {
     if (subject.kind != Subject::Kind::file) {
@@ -59,19 +62,39 @@ LoadPlan::LoadPlan(HostFiles& files, const Subject& subject, const TargetSystem&
     std::ranges::copy_if(subject.binaries, std::back_inserter(cpp_runtimes_), [](const std::string& path) {
         return contains(path, "-packages/") && equal_ignoring_case(paths::name(path), cpp_runtime);
     });
+    parallel_for(2, [this](std::size_t task) { task == 0 ? index_packages() : load_interpreter(); });
+}
+
+void LoadPlan::index_packages() {
     packages_ = std::make_unique<Packages>(
-        files, subject, [this](const std::string& path, const Values& environment, LibraryReach::Depth depth) {
+        files_, subject_, [this](const std::string& path, const Values& environment, LibraryReach::Depth depth) {
             const BinaryPtr binary = files_.open(path);
             LoadSetting setting = setting_for(path, *binary, depth);
             setting.environment = environment;
             return simulate_load(files_, path, binary, setting);
         });
-    const std::string& interpreter = subject.python->interpreter;
-    if (const BinaryPtr binary = files.open(interpreter); binary && binary->loadable) {
+}
+
+void LoadPlan::load_interpreter() {
+    const std::string& interpreter = subject_.python->interpreter;
+    if (const BinaryPtr binary = files_.open(interpreter); binary && binary->loadable) {
         LoadSetting setting = plain_setting(*binary);
         setting.binds_symbols = false;
-        loaded_by_python_ = index_of(simulate_load(files, interpreter, binary, setting));
+        loaded_by_python_ = index_of(simulate_load(files_, interpreter, binary, setting));
     }
+}
+
+void LoadPlan::prepare_frameworks() const {
+    const Unit* host =
+        packages_ && subject_.whole_environment ? packages_->index.named(extension_host().name) : nullptr;
+    if (host != nullptr && subject_.python->platform == Platform::gnu_linux)
+        packages_->reach.brought_by(*host, linux_environment_);
+}
+
+bool LoadPlan::awaits_framework(const std::string& path) const {
+    const Distribution* package = package_of(path);
+    return package != nullptr && (package->name == extension_host().name ||
+                                  packages_->reach.framework_under(path, *files_.open(path)) != nullptr);
 }
 
 const Distribution* LoadPlan::package_of(const std::string& path) const {
@@ -82,8 +105,8 @@ const Distribution* LoadPlan::package_of(const std::string& path) const {
 LoadSetting LoadPlan::plain_setting(const Binary& binary) const {
     const bool live = files_.root().empty();
     LoadSetting setting{.environment = binary.pe ? windows_environment_ : linux_environment_,
-                        .current_folder = live ? os::current_folder() : files_.root(),
-                        .hardware_levels = os::hardware_levels(),
+                        .current_folder = current_folder_,
+                        .hardware_levels = hardware_levels_,
                         .driver_assumed = system_.driver_assumed,
                         .foreign = binary.elf && live && (os::is_windows || !runs_here(binary.machine)),
                         .memo = &memo_};

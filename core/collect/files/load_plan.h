@@ -37,11 +37,16 @@ public:
     /// The result refers to this plan.
     LoadSetting setting_for(const std::string& path, const Binary& binary,
                             LibraryReach::Depth depth = LibraryReach::Depth::imports) const;
+    /// Works out beforehand what `setting_for` would on first use.
+    void prepare_frameworks() const;
+    bool awaits_framework(const std::string& path) const;
     const Distribution* package_of(const std::string& path) const;
     /// Null for a subject without Python.
     const Packages* packages() const { return packages_.get(); }
 
 private:
+    void index_packages();
+    void load_interpreter();
     LoadSetting plain_setting(const Binary& binary) const;
     void add_environment(LoadSetting& setting, const std::string& path, const Binary& binary,
                          LibraryReach::Depth depth) const;
@@ -51,6 +56,8 @@ private:
     const Subject& subject_;
     const TargetSystem& system_;
     mutable BindingMemo memo_;
+    std::string current_folder_;
+    Strings hardware_levels_;
     Values linux_environment_;
     Values windows_environment_;
     LibraryIndex everything_;

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "core/base/containers.h"
+#include "core/base/large_pages.h"
 #include "core/base/parallel.h"
 #include "core/base/paths.h"
 #include "core/collect/inputs/false_libraries.h"
@@ -43,12 +44,7 @@ public:
         for (const std::string& folder : folders)
             walk(folder);
         std::ranges::sort(candidates_, comes_before);
-        std::vector<BinaryPtr> opened(candidates_.size());
-        parallel_for(candidates_.size(), [&](std::size_t i) {
-            progress_.throw_if_cancelled();
-            progress_.report("stage.reading", paths::name(candidates_[i]), i, candidates_.size());
-            opened[i] = files_.open(candidates_[i]);
-        });
+        const std::vector<BinaryPtr> opened = open_candidates();
         std::set<const Binary*> seen;
         for (std::size_t i = 0; i < candidates_.size(); ++i) {
             if (opened[i] && opened[i]->is_checkable())
@@ -67,6 +63,21 @@ public:
     }
 
 private:
+    /// The largest come first, so that no core is left alone with one at the end.
+    std::vector<BinaryPtr> open_candidates() {
+        std::vector<std::pair<std::uint64_t, std::size_t>> by_size(candidates_.size());
+        parallel_for(by_size.size(), [&](std::size_t i) { by_size[i] = {files_.status(candidates_[i]).size, i}; });
+        std::ranges::sort(by_size, std::greater());
+        std::vector<BinaryPtr> opened(candidates_.size());
+        parallel_for(by_size.size(), [&](std::size_t done) {
+            const std::size_t i = by_size[done].second;
+            progress_.throw_if_cancelled();
+            progress_.report("stage.reading", paths::name(candidates_[i]), done, candidates_.size());
+            opened[i] = files_.open(candidates_[i]);
+        });
+        return opened;
+    }
+
     bool in_archive() const { return subject_.kind == Subject::Kind::archive; }
 
     /// Nothing imports what conda's tools keep in the environment.
@@ -151,12 +162,15 @@ private:
     void sort_entries(const Folder& folder, const std::vector<os::FolderEntry>& entries, std::vector<Folder>& waiting) {
         if (is_other_environment(folder.path, entries))
             return subject_.others.push_back(folder.path);
-        if (folder.source_count > 0)
+        if (folder.source_count > 0 && !is_among_headers(after(folder.path, "-packages/")))
             subject_.source_counts[folder.path] = folder.source_count;
         const bool conda = any_of(entries, [](const os::FolderEntry& entry) { return entry.name == "conda-meta"; });
+        // A framework's tree of C++ headers is half of its files. Without an __init__.py it is no part of the package.
+        const bool holds_headers = folder.source_count == 0 && folder.path.ends_with("/include") &&
+                                   is_among_headers(after(folder.path, "-packages/"));
         for (const os::FolderEntry& entry : entries) {
             const std::string path = paths::join(folder.path, entry.name);
-            if (entry.kind == os::FileKind::folder && !is_passed_over(entry.name, conda))
+            if (entry.kind == os::FileKind::folder && !holds_headers && !is_passed_over(entry.name, conda))
                 waiting.push_back({path, paths::join(folder.real_path, entry.name)});
             else if (entry.kind == os::FileKind::file)
                 candidates_.push_back(path);
@@ -196,6 +210,20 @@ private:
     std::atomic<std::size_t> entry_count_ = 0;
 };
 
+void scan(HostFiles& files, Subject& subject, const Strings& folders, const Strings& left_out,
+          const Progress& progress) {
+    if (!subject.whole_environment || !subject.python)
+        return FolderScan(files, subject, progress).run(folders, left_out);
+    // One large RECORD takes about as long to read as the folders take to list.
+    const std::string site = subject.python->site_packages.front();
+    parallel_for(2, [&](std::size_t task) {
+        expect_large_heap();
+        if (task == 0)
+            return FolderScan(files, subject, progress).run(folders, left_out);
+        files.distributions(site);
+    });
+}
+
 }  // namespace
 
 Subject with_folder_contents(HostFiles& files, Subject subject, const Progress& progress) {
@@ -219,7 +247,7 @@ Subject with_folder_contents(HostFiles& files, Subject subject, const Progress& 
         else
             subject.unread.push_back({other, UnreadCause::other_environment});
     }
-    FolderScan(files, subject, progress).run(folders, others);
+    scan(files, subject, folders, others, progress);
     return subject;
 }
 
@@ -232,7 +260,7 @@ Subject with_all_packages(HostFiles& files, Subject subject, const Progress& pro
     const PythonContext python = subject.python.value_or(PythonContext());
     subject.folder = python.prefix;
     subject.whole_environment = true;
-    FolderScan(files, subject, progress).run(importable_folders(files, python), {});
+    scan(files, subject, importable_folders(files, python), {}, progress);
     return subject;
 }
 

@@ -14,7 +14,7 @@ namespace {
 /// A package is built against one NumPy, so its first few modules tell.
 constexpr int most_modules_searched = 6;
 constexpr std::uint64_t largest_constants = 32 << 20;
-constexpr std::uint64_t piece_size = 256 << 10;
+constexpr std::uint64_t piece_size = 64 << 10;
 
 Version python_of(const std::string& path, const Binary& binary) {
     Version version = python_of_extension(path);
@@ -58,9 +58,11 @@ NumpySigns numpy_signs(HostFiles& files, const std::string& path, const Binary& 
                 return std::search(text.begin(), text.end(),
                                    std::boyer_moore_horspool_searcher(word.begin(), word.end())) != text.end();
             };
-            signs.knows_new_home = holds("numpy._core");
-            signs.asks_for_api =
-                signs.asks_for_api || holds("numpy.core.multiarray") || holds("numpy.core._multiarray");
+            if (holds("numpy.")) {
+                signs.knows_new_home = holds("numpy._core");
+                signs.asks_for_api =
+                    signs.asks_for_api || holds("numpy.core.multiarray") || holds("numpy.core._multiarray");
+            }
             signs.fails_at_import = signs.fails_at_import || (signs.asks_for_api && holds("_ARRAY_API not found"));
         }
     } catch (const Failure&) {

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "core/base/containers.h"
+#include "core/base/parallel.h"
 #include "core/base/paths.h"
 
 namespace triage {
@@ -19,7 +20,13 @@ public:
 
     Imports run(std::size_t most) {
         enter_tops();
-        for (std::size_t read = 0; !waiting_.empty() && read < most; ++read) {
+        for (std::size_t read = 0, ready = 0; !waiting_.empty() && read < most; ++read) {
+            constexpr std::size_t worth_threads = 8;
+            if (const std::size_t count = std::min(waiting_.size(), most - read);
+                read >= ready && count >= worth_threads) {
+                parallel_for(count, [this](std::size_t i) { graph_.source_at(waiting_[i]); });
+                ready = read + count;
+            }
             const std::string path = std::move(waiting_.front());
             waiting_.pop_front();
             const PythonSource& source = graph_.source_at(path);

@@ -165,7 +165,6 @@ bool LibraryReach::needs_preloads(const Unit& unit, const Values& environment) c
     });
 }
 
-/// The libraries that are in the process once the package's extension modules are.
 const Values& LibraryReach::brought_by(const Unit& unit, const Values& environment) const {
     return brought_.get(key_for(unit, environment), [&] {
         Values brought;

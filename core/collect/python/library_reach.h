@@ -25,6 +25,8 @@ public:
     bool is_carrier(const Unit& unit) const;
     /// The installed framework whose libraries a file is linked with. That one is always imported first.
     const Unit* framework_under(const std::string& path, const Binary& binary) const;
+    /// The libraries that are in the process once the package's extension modules are.
+    const Values& brought_by(const Unit& unit, const Values& environment) const;
 
 private:
     struct Question {
@@ -45,7 +47,6 @@ private:
     bool uses_pathfinder(const Unit& unit) const;
     Strings first_modules(const Unit& unit) const;
     bool needs_preloads(const Unit& unit, const Values& environment) const;
-    const Values& brought_by(const Unit& unit, const Values& environment) const;
 
     HostFiles& files_;
     const PythonContext& python_;

@@ -66,7 +66,7 @@ void read_record(std::string_view text, Distribution& package) {
             add_unique(package.top_names, top);
             source_count = &package.source_counts[std::string(top)];
         }
-        *source_count += static_cast<int>(path.ends_with(".py"));
+        *source_count += static_cast<int>(path.ends_with(".py") && !is_among_headers(path));
     }
 }
 
@@ -155,6 +155,10 @@ void read_conda_record(const std::string& text, Distribution& package) {
 }
 
 }  // namespace
+
+bool is_among_headers(std::string_view path) {
+    return contains(path, "/include/") || path.ends_with("/include");
+}
 
 bool is_site_packages(FileSystem& files, const std::string& folder) {
     const std::string name = lower(paths::name(folder));

@@ -49,4 +49,7 @@ std::map<std::string, CondaPackage, std::less<>> list_conda_packages(FileSystem&
 /// The dependencies in an unpacked conda package.
 Strings read_conda_requirements(FileSystem& files, const std::string& folder);
 
+/// Of a path below site-packages. The sources there are not counted.
+bool is_among_headers(std::string_view path);
+
 }  // namespace triage

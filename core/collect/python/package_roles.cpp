@@ -285,8 +285,11 @@ void follow_importers(HostFiles& files, const LoadPlan& plan, const std::deque<b
         const Load* importer = is_top(i) ? nullptr : value_of(importers, load.binary.get());
         if (importer == nullptr)
             return;
-        if (!all_of(load.binaries,
-                    [importer](const BinaryPtr& binary) { return binary && has(importer->binaries, binary); })) {
+        bool is_alike = true;
+        for (std::size_t k = 0; k < load.binaries.size() && is_alike; ++k)
+            is_alike = load.binaries[k] ? has(importer->binaries, load.binaries[k])
+                                        : is_driver_library(load.libraries[k].name);
+        if (!is_alike) {
             const LibraryIndex loaded = index_of(*importer);
             LoadSetting setting = plan.setting_for(load.path, *load.binary);
             setting.loaded_earlier = &loaded;

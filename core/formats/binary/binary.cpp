@@ -50,10 +50,11 @@ void noting_damage(Binary& binary, Read read) {
     }
 }
 
-void read_host_binary(const ByteSource& file, Binary& binary, const Progress& progress) {
+void read_host_binary(const ByteSource& file, Binary& binary, const Progress& progress,
+                      const std::shared_ptr<const ByteSource>& lasting) {
     noting_damage(binary, [&] {
         if (binary.content == Content::elf)
-            read_elf(file, binary.elf.emplace(), progress);
+            read_elf(file, binary.elf.emplace(), progress, lasting);
         else
             read_pe(file, binary.pe.emplace());
     });
@@ -118,14 +119,15 @@ Content identify(const ByteSource& file) {
     return identify_text(may_be_ptx ? decode_unicode(file.read_some(0, 8192, "start").data) : text);
 }
 
-std::shared_ptr<const Binary> read_binary(const ByteSource& source, std::string_view name, const Progress& progress) {
+std::shared_ptr<const Binary> read_binary(const ByteSource& source, std::string_view name, const Progress& progress,
+                                          const std::shared_ptr<const ByteSource>& lasting) {
     const WatchedSource file(source, progress);
     auto result = std::make_shared<Binary>();
     Binary& binary = *result;
     binary.content = identify(file);
     FatbinScanner scanner(file, binary.gpu_code);
     if (binary.content == Content::elf || binary.content == Content::pe) {
-        read_host_binary(file, binary, progress);
+        read_host_binary(file, binary, progress, lasting);
         noting_damage(binary, [&] { scan_embedded_fatbins(file, binary, scanner); });
     } else if (binary.content == Content::fatbin) {
         noting_damage(binary, [&] { scanner.scan({0, file.size()}, ModuleRole::plain); });

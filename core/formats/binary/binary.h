@@ -28,7 +28,7 @@ struct Binary {
     std::string packer;
     std::string version;  ///< Where the file itself states one.
     bool is_driver_stub = false;
-    std::vector<std::uint32_t> lazy_symbols;
+    std::vector<bool> lazy_symbols;  ///< By index; may be empty.
 
     bool is_program() const { return elf ? elf->is_program() : pe && !pe->is_dll; }
     /// A program, a library or GPU code, if only a damaged one; not an object or core file.
@@ -43,7 +43,9 @@ bool is_archive(std::string_view start);
 Content identify(const ByteSource& file);
 
 /// Never throws for what the file holds: damage is part of the result. `name` is the file's own.
+/// `lasting` is the same file, which the result may keep, to read names from only when they are asked for.
 std::shared_ptr<const Binary> read_binary(const ByteSource& source, std::string_view name,
-                                          const Progress& progress = Progress());
+                                          const Progress& progress = Progress(),
+                                          const std::shared_ptr<const ByteSource>& lasting = nullptr);
 
 }  // namespace triage

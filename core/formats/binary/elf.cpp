@@ -131,7 +131,8 @@ std::vector<ElfSection> read_elf_sections(const ByteSource& file) {
     return sections;
 }
 
-void read_elf(const ByteSource& file, Elf& elf, const Progress& progress) {
+void read_elf(const ByteSource& file, Elf& elf, const Progress& progress,
+              const std::shared_ptr<const ByteSource>& lasting) {
     const Chunk header_bytes = file.read_some(0, Ehdr::largest_size, "ELF header");
     const ByteView header = header_bytes.view();
     if (header.u8(ei_class) != elfclass32 && header.u8(ei_class) != elfclass64)
@@ -151,7 +152,7 @@ void read_elf(const ByteSource& file, Elf& elf, const Progress& progress) {
     if (section_damage)
         require_no_zero_tail(file, elf);
     if (dynamic.size > 0)
-        read_dynamic_segment(file, dynamic, elf, progress);
+        read_dynamic_segment(file, dynamic, elf, progress, lasting);
     if (section_damage)
         throw FormatError(*section_damage);
 }

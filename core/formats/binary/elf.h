@@ -51,8 +51,9 @@ inline constexpr std::string_view elf_magic = "\177ELF";
 /// A cubin is an ELF file whose machine is the GPU.
 bool is_cubin(const ByteView& start);
 
-/// Fills `elf` as far as the file is sound, then throws FormatError.
-void read_elf(const ByteSource& file, Elf& elf, const Progress& progress);
+/// Fills `elf` as far as the file is sound, then throws FormatError. It may keep `lasting`, for its StringTable.
+void read_elf(const ByteSource& file, Elf& elf, const Progress& progress,
+              const std::shared_ptr<const ByteSource>& lasting = nullptr);
 
 std::vector<ElfSection> read_elf_sections(const ByteSource& file);
 

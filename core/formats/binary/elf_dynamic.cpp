@@ -40,7 +40,7 @@ public:
     DynamicReader(const ByteSource& file, Elf& elf, const Progress& progress)
         : file_(file), elf_(elf), symbols_(elf.symbols), progress_(progress) {}
 
-    void read(const Section& segment) {
+    void read(const Section& segment, const std::shared_ptr<const ByteSource>& lasting) {
         const Chunk entries =
             file_.read(segment.offset, std::min<std::uint64_t>(segment.size, most_dynamic_bytes), ".dynamic");
         // patchelf moves the segment to the end of the file. A file of debug data lists it without holding it.
@@ -60,7 +60,7 @@ public:
         if (!tags_.contains(dt_strtab))
             return;
         symbols_.wide = elf_.wide;
-        symbols_.strings = table(dt_strtab, value(dt_strsz), ".dynstr");
+        symbols_.strings.open(file_, offset(dt_strtab, ".dynstr"), value(dt_strsz), lasting);
         for (const std::uint64_t name : needed_names)
             elf_.needed.emplace_back(text(name).substr(0, longest_dynamic_string));
         read_options();
@@ -72,9 +72,7 @@ public:
 private:
     std::uint64_t value(DynamicTag tag) const { return value_of(tags_, tag); }
 
-    std::string_view text(std::uint64_t at) const {
-        return symbols_.strings.view().c_string(at).substr(0, longest_name);
-    }
+    std::string_view text(std::uint64_t at) const { return symbols_.strings.name_at(at).substr(0, longest_name); }
 
     /// Tags hold addresses in memory, and the segments say where those come from in the file.
     std::uint64_t offset(DynamicTag tag, const char* part) const {
@@ -210,19 +208,21 @@ private:
 
 }  // namespace
 
-void read_dynamic_segment(const ByteSource& file, const Section& segment, Elf& elf, const Progress& progress) {
-    DynamicReader(file, elf, progress).read(segment);
+void read_dynamic_segment(const ByteSource& file, const Section& segment, Elf& elf, const Progress& progress,
+                          const std::shared_ptr<const ByteSource>& lasting) {
+    DynamicReader(file, elf, progress).read(segment, lasting);
 }
 
-std::vector<std::uint32_t> lazily_bound_symbols(const ByteSource& file, const Elf& elf) {
-    std::vector<std::uint32_t> indices;
+std::vector<bool> lazily_bound_symbols(const ByteSource& file, const Elf& elf) {
     if (elf.binds_now || elf.call_relocations.size == 0)
-        return indices;
+        return {};
+    std::vector<bool> is_lazy(elf.symbols.size());
     const Chunk table = file.read_some(elf.call_relocations.offset, elf.call_relocations.size, ".rela.plt");
-    for (std::size_t at = 0; at + elf.relocation_size <= table.data.size(); at += elf.relocation_size)
-        indices.push_back(relocation_at(table.view(), at, elf.wide).symbol);
-    std::sort(indices.begin(), indices.end());
-    return indices;
+    for (std::size_t at = 0; at + elf.relocation_size <= table.data.size(); at += elf.relocation_size) {
+        if (const std::uint32_t index = relocation_at(table.view(), at, elf.wide).symbol; index < is_lazy.size())
+            is_lazy[index] = true;
+    }
+    return is_lazy;
 }
 
 }  // namespace triage

@@ -5,9 +5,10 @@
 namespace triage {
 
 /// Reads what ld.so does, through the dynamic segment alone. `elf` already has its segments. Throws FormatError.
-void read_dynamic_segment(const ByteSource& file, const Section& segment, Elf& elf, const Progress& progress);
+void read_dynamic_segment(const ByteSource& file, const Section& segment, Elf& elf, const Progress& progress,
+                          const std::shared_ptr<const ByteSource>& lasting);
 
-/// Sorted indices of the symbols that are bound at their first call rather than at start.
-std::vector<std::uint32_t> lazily_bound_symbols(const ByteSource& file, const Elf& elf);
+/// By index: whether a symbol is bound at its first call rather than at start. Those past the end are not.
+std::vector<bool> lazily_bound_symbols(const ByteSource& file, const Elf& elf);
 
 }  // namespace triage

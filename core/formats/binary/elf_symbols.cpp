@@ -18,6 +18,17 @@ bool is_exported(const ElfSymbol& symbol) {
     return symbol.defined() && symbol.binding != ElfSymbol::local_binding;
 }
 
+ElfSymbol read_unnamed_symbol(const ByteView& table, std::size_t index, bool wide) {
+    const Sym& sym = wide ? sym64 : sym32;
+    const ByteView entry = table.slice(index * sym.size, sym.size);
+    const std::uint8_t info = entry.u8(sym.st_info);
+    return {.value = entry.word(sym.st_value, wide),
+            .section = entry.u16(sym.st_shndx),
+            .type = static_cast<std::uint8_t>(info & 0xF),
+            .binding = static_cast<std::uint8_t>(info >> 4),
+            .other = entry.u8(sym.st_other)};
+}
+
 }  // namespace
 
 std::size_t elf_symbol_size(bool wide) {
@@ -25,15 +36,9 @@ std::size_t elf_symbol_size(bool wide) {
 }
 
 ElfSymbol read_elf_symbol(const ByteView& table, const ByteView& strings, std::size_t index, bool wide) {
-    const Sym& sym = wide ? sym64 : sym32;
-    const ByteView entry = table.slice(index * sym.size, sym.size);
-    const std::uint8_t info = entry.u8(sym.st_info);
-    return {.name = strings.c_string(entry.u32(Sym::st_name)),
-            .value = entry.word(sym.st_value, wide),
-            .section = entry.u16(sym.st_shndx),
-            .type = static_cast<std::uint8_t>(info & 0xF),
-            .binding = static_cast<std::uint8_t>(info >> 4),
-            .other = entry.u8(sym.st_other)};
+    ElfSymbol symbol = read_unnamed_symbol(table, index, wide);
+    symbol.name = strings.c_string(table.u32(index * elf_symbol_size(wide) + Sym::st_name));
+    return symbol;
 }
 
 GnuHashShape::GnuHashShape(const ByteView& header, bool wide)
@@ -72,23 +77,24 @@ std::uint32_t gnu_hash(std::string_view name) {
 void DynamicSymbols::finish(const Progress& progress) {
     const Sym& sym = wide ? sym64 : sym32;
     const std::size_t count = table.data.size() / sym.size;
-    if (count > 0 && !strings.data.ends_with('\0'))
-        strings.view().fail(strings.data.size());
+    if (count > 0)
+        strings.require_end();
     const ByteView entries = table.view();
     std::size_t name_bytes = 0;
     for (std::uint32_t index = 0; index < count; ++index) {
         progress.throw_if_cancelled();
-        if (entries.u32(index * sym.size + Sym::st_name) >= strings.data.size() || name_bytes > most_name_bytes)
+        if (entries.u32(index * sym.size + Sym::st_name) >= strings.size() || name_bytes > most_name_bytes)
             entries.fail(index * sym.size);
         const bool defined = entries.u16(index * sym.size + sym.st_shndx) != shn_undef;
         if (defined && !hash_table.data.empty())
             continue;
-        const ElfSymbol symbol = at(index);
-        name_bytes += symbol.name.size();
+        const std::string_view name =
+            defined ? strings.whole().c_string(name_offset(index)) : strings.name_at(name_offset(index));
+        name_bytes += name.size();
         if (defined)
-            sorted_hashes_.emplace_back(gnu_hash(symbol.name), index);
-        else if (symbol.binding == ElfSymbol::global_binding && !symbol.name.empty())
-            imports_.push_back(import_of(symbol.name, index));
+            sorted_hashes_.emplace_back(gnu_hash(name), index);
+        else if (unnamed_at(index).binding == ElfSymbol::global_binding && !name.empty())
+            imports_.push_back(import_of(name, index));
     }
     std::sort(sorted_hashes_.begin(), sorted_hashes_.end());
     count_ = count;
@@ -97,12 +103,16 @@ void DynamicSymbols::finish(const Progress& progress) {
 }
 
 void DynamicSymbols::add_copied(std::uint32_t index) {
-    if (index < count_ && at(index).binding != ElfSymbol::weak_binding)
-        imports_.push_back(import_of(at(index).name, index));
+    if (index < count_ && unnamed_at(index).binding != ElfSymbol::weak_binding)
+        imports_.push_back(import_of(strings.name_at(name_offset(index)), index));
 }
 
-ElfSymbol DynamicSymbols::at(std::size_t index) const {
-    return read_elf_symbol(table.view(), strings.view(), index, wide);
+std::uint32_t DynamicSymbols::name_offset(std::size_t index) const {
+    return table.view().u32(index * elf_symbol_size(wide) + Sym::st_name);
+}
+
+ElfSymbol DynamicSymbols::unnamed_at(std::size_t index) const {
+    return read_unnamed_symbol(table.view(), index, wide);
 }
 
 std::uint16_t DynamicSymbols::version_index(std::size_t index) const {
@@ -119,8 +129,7 @@ ElfImport DynamicSymbols::import_of(std::string_view name, std::uint32_t index) 
 template <class Accept>
 bool DynamicSymbols::search(std::string_view name, std::uint32_t hash, Accept accept) const {
     const auto matches = [&](std::size_t index) {
-        const ElfSymbol symbol = at(index);
-        return symbol.name == name && is_exported(symbol) && accept(index);
+        return is_exported(unnamed_at(index)) && strings.has_name_at(name_offset(index), name) && accept(index);
     };
     if (!shape_) {
         auto entry = std::lower_bound(sorted_hashes_.begin(), sorted_hashes_.end(), std::pair(hash, 0U));
@@ -161,7 +170,7 @@ bool DynamicSymbols::defines(const ElfImport& wanted) const {
 std::optional<ElfSymbol> DynamicSymbols::find(std::string_view name) const {
     std::optional<ElfSymbol> found;
     search(name, gnu_hash(name), [&](std::size_t index) {
-        found = at(index);
+        found = unnamed_at(index);
         return true;
     });
     return found;
@@ -169,8 +178,9 @@ std::optional<ElfSymbol> DynamicSymbols::find(std::string_view name) const {
 
 std::vector<ElfSymbol> DynamicSymbols::exports() const {
     std::vector<ElfSymbol> found;
+    const ByteView names = strings.whole();
     for (std::size_t index = 0; index < count_; ++index) {
-        if (const ElfSymbol symbol = at(index); is_exported(symbol))
+        if (const ElfSymbol symbol = read_elf_symbol(table.view(), names, index, wide); is_exported(symbol))
             found.push_back(symbol);
     }
     return found;

@@ -7,6 +7,7 @@
 
 #include "core/base/bytes.h"
 #include "core/base/progress.h"
+#include "core/formats/binary/string_table.h"
 
 namespace triage {
 
@@ -72,7 +73,7 @@ public:
     DynamicSymbols& operator=(const DynamicSymbols&) = delete;
 
     bool wide = true;
-    Chunk strings;
+    StringTable strings;
     Chunk table;
     Chunk version_indices;
     Chunk hash_table;                     ///< DT_GNU_HASH; without one, finish() sorts an index.
@@ -88,12 +89,14 @@ public:
     const std::vector<ElfImport>& imports() const { return imports_; }
     std::vector<ElfSymbol> exports() const;
     bool defines(const ElfImport& wanted) const;
+    /// Without its name.
     std::optional<ElfSymbol> find(std::string_view name) const;
     bool defines_version(std::string_view name) const;
     bool defines_any_version() const;
 
 private:
-    ElfSymbol at(std::size_t index) const;
+    std::uint32_t name_offset(std::size_t index) const;
+    ElfSymbol unnamed_at(std::size_t index) const;
     std::uint16_t version_index(std::size_t index) const;
     ElfImport import_of(std::string_view name, std::uint32_t index) const;
     template <class Accept>

@@ -68,10 +68,14 @@ std::optional<DeviceCode> open_module(const ByteSource& file, Extent module) {
 
 }  // namespace
 
-/// Headers are often close together, so one read serves several.
+/// Where headers are close together, one read serves several. Where they are not, every cache line that is copied
+/// costs.
 ByteView FatbinScanner::peek(std::uint64_t offset, std::size_t length) {
-    constexpr std::size_t window_size = 512;
+    constexpr std::size_t wide_window = 1024;
     if (offset < window_.offset || offset + length > window_.offset + window_.data.size()) {
+        const std::size_t window_size = offset - window_.offset < wide_window + window_.data.size()
+                                            ? wide_window
+                                            : module_header::size + entry_header::size;
         window_.offset = offset;
         window_.data.resize(window_size);
         window_.data.resize(file_.read_into(offset, window_.data.data(), window_size));

@@ -1,6 +1,7 @@
 #include "core/formats/binary/fingerprints.h"
 
 #include <functional>
+#include <set>
 
 #include "core/base/version.h"
 #include "core/formats/binary/elf_layout.h"
@@ -13,6 +14,7 @@ using namespace std::string_view_literals;
 
 /// A static runtime adds under 1 MiB of constants; a program with far more is not searched for one.
 constexpr std::uint64_t largest_searched_constants = 4 << 20;
+constexpr std::size_t longest_function_name = 128;
 
 std::string bytes_at(const ByteSource& file, const Elf& elf, std::uint64_t address, std::size_t length) {
     try {
@@ -105,11 +107,24 @@ std::string static_runtime(const ByteSource& file, const Binary& binary) {
     };
     if (!mentions("cudaErrorInsufficientDriver") || !mentions("cuGetExportTable") || !mentions("cudaDeviceSynchronize"))
         return {};
-    // Each name costs a pass over the constants.
-    return runtime_release_with(mentions, 3).text();
+    // Dozens of names are asked for, and all start alike.
+    std::set<std::string_view, std::less<>> names;
+    for (std::size_t at = 0; (at = text.find("cuda", at)) != std::string::npos; ++at)
+        names.insert(before(std::string_view(text).substr(at, longest_function_name), "\0"sv));
+    return runtime_release_with([&names](const std::string& name) { return names.contains(name); }, 3).text();
 }
 
 }  // namespace
+
+std::string read_cudnn_part_version(const ByteSource& file) {
+    try {
+        Elf elf;
+        read_elf(file, elf, Progress());
+        return cudnn_part_version(file, elf);
+    } catch (const FormatError&) {
+        return {};
+    }
+}
 
 void take_fingerprints(const ByteSource& file, std::string_view name, Binary& binary) {
     binary.packer = packer_of(file, binary);

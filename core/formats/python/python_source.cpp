@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <map>
 
 #include "core/base/containers.h"
@@ -31,6 +32,16 @@ std::string with_wildcards(std::string_view literal) {
     return replace_all(result, "%s", "*");
 }
 
+constexpr auto is_punctuation = [] {
+    std::array<bool, 256> table{};
+    for (const char c : std::string_view("\"'#\\\r\n()[]{}"))
+        table.at(static_cast<unsigned char>(c)) = true;
+    return table;
+}();
+
+/// Whether a character neither opens nor ends anything.
+constexpr auto is_plain = [](char c) { return !is_punctuation[static_cast<unsigned char>(c)]; };
+
 class Statements {
 public:
     /// `literals` may be null.
@@ -50,7 +61,11 @@ private:
     void read_code(std::string& code) {
         for (int depth = 0; !rest_.empty();) {
             const char c = rest_.front();
-            if (c == '"' || c == '\'') {
+            if (is_plain(c)) {
+                const auto length = static_cast<std::size_t>(std::ranges::find_if_not(rest_, is_plain) - rest_.begin());
+                code += rest_.substr(0, length);
+                rest_.remove_prefix(length);
+            } else if (c == '"' || c == '\'') {
                 skip_literal();
             } else if (c == '#') {
                 rest_.remove_prefix(before(rest_, "\n").size());
@@ -235,10 +250,16 @@ private:
 
 PythonSource read_python_source(std::string_view text) {
     static const Strings loaders{"CDLL", "WinDLL", "LoadLibrary", "load_library", "dlopen"};
-    PythonSource source{.adds_folders = contains(text, "add_dll_directory"),
-                        .uses_pathfinder = contains(text, "load_nvidia_dynamic_lib")};
-    source.loads_libraries = source.adds_folders || source.uses_pathfinder ||
-                             any_of(loaders, [text](const std::string& call) { return contains(text, call); });
+    const auto calls = [text](std::string_view name) {
+        // A plain search stops at each first letter, which is quick only for a capital.
+        return name.front() < 'a'
+                   ? contains(text, name)
+                   : std::search(text.begin(), text.end(),
+                                 std::boyer_moore_horspool_searcher(name.begin(), name.end())) != text.end();
+    };
+    PythonSource source{.adds_folders = calls("add_dll_directory"),
+                        .uses_pathfinder = calls("load_nvidia_dynamic_lib")};
+    source.loads_libraries = source.adds_folders || source.uses_pathfinder || any_of(loaders, calls);
     if (text.starts_with("\xEF\xBB\xBF"))
         text.remove_prefix(3);
     Statements statements(text, source.loads_libraries ? &source.strings : nullptr);

@@ -1,9 +1,11 @@
 #include "core/rules/gpu_code/verdicts.h"
 
 #include <algorithm>
+#include <bitset>
 #include <set>
 
 #include "core/base/containers.h"
+#include "core/base/parallel.h"
 #include "core/knowledge/cuda_releases.h"
 #include "core/knowledge/libraries.h"
 
@@ -14,10 +16,10 @@ namespace {
 constexpr std::size_t most_groups_of_one_build = 12;
 
 std::size_t generations_in(const ModuleGroup& group) {
-    std::set<int> majors;
+    std::bitset<64> majors;
     for (const Image& image : group.images)
-        majors.insert(image.kind == ImageKind::cubin ? image.sm / 10 : 0);
-    return majors.size() - majors.count(0);
+        majors.set(image.kind == ImageKind::cubin ? static_cast<std::size_t>(image.sm / 10) % majors.size() : 0);
+    return majors.reset(0).count();
 }
 
 class LibraryJudge {
@@ -284,8 +286,10 @@ static bool stands_by(const GpuLibrary& library, const Facts& facts, std::size_t
 
 void give_verdicts(Facts& facts) {
     predict_grids(facts);
-    for (GpuLibrary& library : facts.gpu_libraries)
-        judge_for_targets(library, facts);
+    constexpr std::size_t worth_threads = 16;
+    parallel_for(
+        facts.gpu_libraries.size(), [&facts](std::size_t i) { judge_for_targets(facts.gpu_libraries[i], facts); },
+        facts.gpu_libraries.size() < worth_threads ? 1 : 0);
     std::vector<Verdict> blank;
     blank.reserve(facts.targets.size());
     for (const Target& target : facts.targets)

@@ -63,6 +63,26 @@ private slots:
         }
     }
 
+    void a_huge_table_of_names_is_searched_on_the_disk_and_then_let_go() {
+        const Scratch scratch;
+        const std::string padding(1000, 'n');
+        std::string assembly;
+        for (int i = 0; i < 9000; ++i)
+            assembly += replace_all(".globl @\n@: ret\n", "@", "f" + std::to_string(i) + padding);
+        scratch.write("names.s", assembly);
+        scratch.build("gcc -shared -z noexecstack names.s -o libnames.so; lib libuser.so 'int f(){ f7" + padding +
+                      "(); f7n(); }' libnames.so -Wl,-rpath,$PWD");
+        Session session;
+        const Report report =
+            session.run({.kind = ReportKind::check, .paths = {scratch.path("libuser.so")}}, Progress());
+        COMPARE_TEXT(join(report.files.at(0).faults.at(0).symbols, " "), "f7n");
+        QCOMPARE(scratch.shell("ls -l /proc/$PPID/fd | grep libnames").status, 1);
+        QCOMPARE(session.symbols(scratch.path("libnames.so")).exports.size(), std::size_t{9000});
+        QCOMPARE(session.exporters_of("f8" + padding).size(), std::size_t{1});
+        scratch.build("lib libnames.so ''");
+        QVERIFY(session.exporters_of("f8" + padding).empty());
+    }
+
     void a_cancel_is_heard_inside_one_file() {
         Progress progress;
         const std::string bytes = read_file(source_path("data/seeds/elf/library"));
