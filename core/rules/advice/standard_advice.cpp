@@ -66,17 +66,46 @@ Fix way_to_verify(const Case& c, const Claim& claim) {
         finding);
 }
 
+/// Words with several causes, and no fact in the text or the machine that points to one. The usual cure is then wrong
+/// more often than right.
+bool is_bare_guess(const Case& c, const Claim& claim) {
+    return claim.is_from_log() && claim.finding.confidence == Confidence::suspected && !claim.finding.undecided &&
+           claim.finding.severity == Severity::error && !c.facts.run && !c.facts.trail.is_followed() &&
+           c.system.setting.empty() && !c.system.container.value.value_or(false) &&
+           (claim.symptom->weight == Weight::symptom || std::holds_alternative<UnknownFailure>(claim.symptom->what) ||
+            has_id(claim.finding, "cudnn.failed"));
+}
+
+/// Whether a command in the text sets all that the fix would. A program's own hint has other words before it.
+bool is_set_in_text(const Case& c, const Fix& fix) {
+    const Values variables = variables_after(fix.steps, c.system.platform);
+    return !variables.empty() && all_of(variables, [&c](const auto& variable) {
+        return any_of(c.facts.log.excerpt, [&variable](const LogLine& line) {
+            const std::string assignment = variable.first + "=" + variable.second;
+            const std::string_view lead = trim(before(line.text, assignment));
+            return has(words(line.text), assignment) &&
+                   (lead.empty() || glob_match_any({"*$", "*#", "*>", "*export", "set", "*>set", "* -e", "ENV"}, lead));
+        });
+    });
+}
+
 }  // namespace
 
 void add_standard_advice(const Case& c, Claim& claim) {
     Finding& finding = claim.finding;
     if (finding.fixes.empty()) {
         finding.fixes = recorded_fixes(c, finding);
-
         pass_guard(c, finding);
     }
     if (finding.severity != Severity::info || finding.undecided)
         finding.verify = way_to_verify(c, claim);
+    const bool was_tried = claim.is_from_log() && !finding.fixes.empty() && is_set_in_text(c, finding.fixes.front());
+    if (was_tried)
+        finding.fixes.erase(finding.fixes.begin());
+    if (is_bare_guess(c, claim) || (was_tried && finding.fixes.empty() && !c.facts.run)) {
+        finding.fixes.insert(finding.fixes.begin(), Fix{.action = {"fix.look-first"}});
+        std::erase_if(finding.remarks, [](const Message& each) { return each.key == "remark.run-next-time"; });
+    }
 }
 
 }  // namespace triage

@@ -8,6 +8,7 @@
 #include "core/knowledge/cuda_releases.h"
 #include "core/knowledge/frameworks.h"
 #include "core/knowledge/image_choice.h"
+#include "core/knowledge/knowledge.h"
 #include "core/knowledge/libraries.h"
 #include "core/knowledge/packages.h"
 #include "core/rules/gpu_code/amd_target.h"
@@ -290,7 +291,12 @@ Ruling kernel_images(const Case& c) {
     for (const auto& [symptom, refusal] : c.symptoms_of<CodeRefusal>()) {
         for (const Target& target : refusing_targets(c)) {
             Finding finding = finding_from(c, symptom, "cuda.no-kernel-image");
-            explain_unseen_refusal(c, finding, refusal, target);
+            // Error 218 does not say why the PTX was refused. Only a toolkit that is newer than the driver does.
+            if (refusal.ptx_too_new && symptom.weight == Weight::general &&
+                (target.cuda.empty() || c.system.toolkit <= Version(target.cuda)))
+                set_kind(finding, *kind_named("cuda.ptx-too-new/not-compiled"));
+            else
+                explain_unseen_refusal(c, finding, refusal, target);
             ruling.add(std::move(finding), &symptom);
         }
     }

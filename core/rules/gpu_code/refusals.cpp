@@ -106,10 +106,10 @@ void explain_unseen_refusal(const Case& c, Finding& finding, const CodeRefusal& 
     explain_missing_image(c, finding, refused, target);
     // Few who paste an error can rebuild the program, least of all one that comes ready to run.
     const bool is_ready_made =
-        !program.has_extension && (program.python || (!program.application.empty() && !c.system.toolkit));
+        (!program.has_extension && program.python) || (!program.application.empty() && !c.system.toolkit);
     if (is_ready_made)
         std::erase_if(finding.fixes, [](const Fix& fix) { return fix.action.key == "fix.rebuild"; });
-    if (refused.package == nullptr && is_ready_made && program.python)
+    if (refused.package == nullptr && is_ready_made && program.python && !program.has_extension)
         finding.fixes.push_back(python_build_fix(target));
     else if (finding.fixes.empty() ||
              (refused.package == nullptr && !program.has_extension && !c.system.toolkit && !c.facts.run))

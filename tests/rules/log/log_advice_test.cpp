@@ -56,6 +56,25 @@ private slots:
         COMPARE_TEXT(explain("WARNING: could not open NVENC for this stream").findings.at(0).id, "log.unrecognised");
     }
 
+    void a_bare_guess_is_not_the_first_thing_to_do() {
+        const Finding guess = explain("Error: could not open NVENC for this stream").findings.at(0);
+        COMPARE_TEXT(guess.fixes.at(0).action.key + " " + guess.fixes.at(1).action.key,
+                     "fix.look-first nvenc.error/unknown.fix");
+    }
+
+    void a_variable_that_the_text_has_set_is_not_advised_again() {
+        const std::string error = "Radeon RX 6700 XT (gfx1031)\nROCm error: no kernel image is available for execution";
+        VERIFY_CONTAINS(first_fix(explain(error)), "HSA_OVERRIDE_GFX_VERSION=10.3.0");
+        COMPARE_TEXT(
+            explain("$ HSA_OVERRIDE_GFX_VERSION=10.3.0 ./serve\n" + error).findings.at(0).fixes.at(0).action.key,
+            "fix.look-first");
+    }
+
+    void a_question_is_the_persons_and_no_error() {
+        for (const char* text : {"Not enough GPU memory? It stops at once", "CUDA out of memory？"})
+            COMPARE_TEXT(raised(explain(text)), "");
+    }
+
     void a_crash_or_an_odd_cuda_error_stays_unknown_but_gets_its_usual_cures() {
         for (const auto& [text, reason] :
              Values{{"Floating point exception (core dumped)", "crash"},
