@@ -5,6 +5,7 @@
 #include "core/base/paths.h"
 #include "core/collect/machine/installations.h"
 #include "core/collect/python/search_path.h"
+#include "core/knowledge/conda_packages.h"
 
 namespace triage {
 namespace {
@@ -79,6 +80,12 @@ std::optional<PythonContext> find_python_context(HostFiles& files, const std::st
         context = around_program(files, path);
     else if (files.is_folder(path))
         context = {.prefix = path, .site_packages = site_packages_of(files, path)};
+    // An environment that conda made for one GPU application may have no Python, and is mended as any other.
+    if (context.site_packages.empty() && files.is_folder(path + "/conda-meta") &&
+        any_of(list_conda_packages(files, path),
+               [](const auto& each) { return conda_family_of(each.first) != nullptr; }))
+        context.site_packages = {
+            path + (files.is_folder(path + "/Library") ? "/Lib/site-packages" : "/lib/python/site-packages")};
     for (std::string folder = path; context.site_packages.empty() && paths::parent(folder) != folder;
          folder = paths::parent(folder)) {
         // A PyInstaller folder has metadata too, but it is an application.

@@ -173,6 +173,15 @@ private slots:
                                             " -c conda-forge 'llama.cpp * *cuda*' 'cuda-version <=12.9'");
     }
 
+    void an_environment_without_python_is_mended_by_conda_too() {
+        const Scratch scratch;
+        scratch.write("env/conda-meta/llama.cpp-6191-cpu_mkl_h1_0.json",
+                      R"({"channel": "conda-forge", "files": ["bin/llama-cli"]})");
+        scratch.build("exe env/bin/llama-cli 'int main() {}'");
+        VERIFY_CONTAINS(first_fix(check(scratch.path("env"), {.gpus = {"RTX 4090"}, .driver = "575.57"})),
+                        "'llama.cpp * *cuda*'");
+    }
+
     void condas_add_ons_are_named_so_that_they_stay() {
         const Venv venv;
         venv.build("module other/_c.so ''; record other-1 other");
