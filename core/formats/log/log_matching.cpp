@@ -67,18 +67,14 @@ public:
         std::vector<LogFact> facts;
         const std::string& text = flat_.text();
         std::vector<re2::StringPiece> groups(static_cast<std::size_t>(expression.NumberOfCapturingGroups()) + 1);
-        constexpr std::size_t shortest_own_question = 30;
         std::size_t last_line = SIZE_MAX;
         for (std::size_t from = 0;
              from < text.size() && expression.Match(text, from, text.size(), RE2::UNANCHORED, groups.data(),
                                                     static_cast<int>(groups.size()));) {
             const auto begin = static_cast<std::size_t>(groups[0].data() - text.data());
             from = begin + std::max<std::size_t>(groups[0].size(), 1);
-            // A program states its errors. It is the person who asks "out of memory?".
-            if (is_error && (text.compare(from, 1, "?") == 0 || text.compare(from, 3, "？") == 0) &&
-                groups[0].size() < shortest_own_question)
-                continue;
-            if (is_error && !claim(begin, from))
+            if (is_error && (is_asked(std::string_view(text).substr(std::min(from, text.size())), groups[0].size()) ||
+                             !claim(begin, from)))
                 continue;
             if (pattern.name == "hearsay") {
                 from = std::min(from, flat_.end_of(flat_.line_at(begin)));
@@ -108,6 +104,12 @@ public:
                 break;
         }
         return facts;
+    }
+
+    /// A program states its errors. It is the person who asks "out of memory?".
+    static bool is_asked(std::string_view rest, std::size_t length) {
+        constexpr std::size_t shortest_own_question = 30;
+        return (rest.starts_with('?') || rest.starts_with("？")) && length < shortest_own_question;
     }
 
     LogFact fact_at(const LogPattern& pattern, std::size_t line, std::size_t column, std::size_t length) {
