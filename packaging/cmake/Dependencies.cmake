@@ -41,6 +41,22 @@ else()
     target_link_libraries(dependencies INTERFACE ${LIBRARY_crypto})
 endif()
 
+# libunwind reads the stack of a watched process, as dbghelp does on Windows. Debian's has the C++ runtime's own
+# unwinding functions too, so the runtime comes before it.
+if(WIN32)
+    target_link_libraries(dependencies INTERFACE dbghelp)
+else()
+    find_path(INCLUDE_unwind libunwind-ptrace.h REQUIRED)
+    target_include_directories(dependencies SYSTEM INTERFACE ${INCLUDE_unwind})
+    if(NOT GPUTRIAGE_STATIC_RUNTIME)
+        target_link_libraries(dependencies INTERFACE -Wl,--push-state,--no-as-needed,-lgcc_s,--pop-state)
+    endif()
+    foreach(name IN ITEMS unwind-ptrace unwind-generic unwind)
+        find_library(LIBRARY_${name} ${name} REQUIRED)
+        target_link_libraries(dependencies INTERFACE ${LIBRARY_${name}})
+    endforeach()
+endif()
+
 # Wheels unpack faster with it. A program that must run anywhere can take only a static one.
 find_library(LIBRARY_isal isal)
 if(LIBRARY_isal AND (NOT GPUTRIAGE_STATIC_RUNTIME OR LIBRARY_isal MATCHES "\\.a$"))
