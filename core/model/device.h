@@ -27,6 +27,7 @@ struct GpuUser {
     int pid = 0;
     std::string name;  ///< Empty for a process outside our container.
     std::int64_t bytes = 0;
+    int busy = 0;  ///< In percent. Only a watched run asks.
 };
 
 /// Why a GPU runs below its clock. The first two are its normal way of staying within limits.
@@ -36,6 +37,8 @@ TRIAGE_ENUM(Throttle, power_limit, warm, overheated, power_brake)
 struct GpuState {
     std::int64_t used_bytes = 0;
     std::vector<GpuUser> users;
+    int busy = 0;         ///< The percent of the time in which a kernel ran,
+    int memory_busy = 0;  ///< and in which memory was read or written.
     int celsius = 0;
     int watts = 0;
     int most_watts = 0;

@@ -20,10 +20,11 @@ enum class ModuleTrial { not_asked, asked, other_variables };
 
 /// What the user asked for. It is not saved.
 struct Question {
-    Strings command;     ///< The arguments that ask the same again. Empty if asking again would show no change.
-    Values environment;  ///< From --env.
-    bool describes_driver = false;  ///< The driver was typed or saved, so an update will not show by itself.
-    std::optional<Api> required;    ///< A machine without this is at fault, not merely without it.
+    Strings command;  ///< The arguments that ask the same again. Empty if asking again would show no change.
+    std::string program = "gputriage";  ///< How the user's shell starts us.
+    Values environment;                 ///< From --env.
+    bool describes_driver = false;      ///< The driver was typed or saved, so an update will not show by itself.
+    std::optional<Api> required;        ///< A machine without this is at fault, not merely without it.
     ModuleTrial trial = ModuleTrial::not_asked;
 };
 

@@ -88,9 +88,9 @@ TRIAGE_FIELDS(PythonEnvironment, prefix, program, version, installer, platform, 
               status, answer)
 
 TRIAGE_FIELDS(Trial, name, outcome, code, step, log, images, expected)
-TRIAGE_FIELDS(GpuUser, pid, name, bytes)
-TRIAGE_FIELDS(GpuState, used_bytes, users, celsius, watts, most_watts, throttles, link_generation, link_lanes,
-              most_link_generation, most_link_lanes, ecc, uncorrected_errors, driver_model)
+TRIAGE_FIELDS(GpuUser, pid, name, bytes, busy)
+TRIAGE_FIELDS(GpuState, used_bytes, users, busy, memory_busy, celsius, watts, most_watts, throttles, link_generation,
+              link_lanes, most_link_generation, most_link_lanes, ecc, uncorrected_errors, driver_model)
 TRIAGE_FIELDS(GpuSpeed, memory_gb_per_s, rated_memory_gb_per_s, tflops, rated_tflops)
 TRIAGE_FIELDS(Device, api, name, index, sm, vendor, platform, driver, uuid, pci_address, is_gpu, usable, memory_bytes,
               free_bytes, shared_bytes, shared_max_bytes, work_group, work_group_measured, compute_mode, mig, link,
@@ -126,8 +126,21 @@ TRIAGE_FIELDS(Trail, origin, reason, followed, own_log)
 
 TRIAGE_FIELDS(FailedSearch, library, program, harmless)
 TRIAGE_FIELDS(TraceGap, reason, program)
+TRIAGE_FIELDS(NativeFrame, library, function)
+TRIAGE_FIELDS(PythonFrame, file, line, function)
+TRIAGE_FIELDS(CallStack, frames, python)
+TRIAGE_FIELDS(Crash, program, pid, signal, cause, detail, in_thread, seconds, stack, culprit, package, package_version)
+TRIAGE_FIELDS(Wait, program, pid, kind, object, holder, seconds, stack, place)
+TRIAGE_FIELDS(Limit, resource, value, used, hard)
+TRIAGE_FIELDS(RunVariable, name, value, set_at, error_line, too_late)
+TRIAGE_FIELDS(RefusedLaunch, words, asked, limit, count)
+TRIAGE_FIELDS(GpuSample, seconds, busy, bytes, own_bytes)
+TRIAGE_FIELDS(GpuProcess, pid, name, bytes, busy, is_own, is_foreign)
+TRIAGE_FIELDS(GpuUse, name, index, memory_bytes, samples, processes)
 TRIAGE_FIELDS(Run, command, folder, exit_code, signal, interrupted, seconds, programs, loaded, not_found, unseen,
-              set_by, sought_driver, driver_library, driver_logged, fell_back, traced_cudnn, cudnn_reason)
+              set_by, sought_driver, driver_library, driver_logged, fell_back, traced_cudnn, cudnn_reason, crashes,
+              waits, limits, variables, refused_launches, failed_kernel, kernel_fault, named_kernel, gpus, gpu_work,
+              processor_seconds)
 
 TRIAGE_FIELDS(PlannedPackage, name, version, cuda, known_from)
 TRIAGE_FIELDS(Plan, packages, steps, commands, notes, pypi_steps, pypi_commands, python, platform, tables_date)

@@ -8,7 +8,7 @@
 namespace triage {
 
 TRIAGE_ENUM(ProbeTask, cuda, nvml, toolkit, modules, opencl_loader, opencl_vendor, cudnn, convolution, command, speed,
-            math)
+            math, usage)
 
 /// The modules of one group, to be handed to the driver.
 struct ModuleBatch {

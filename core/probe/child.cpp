@@ -51,6 +51,7 @@ int serve_probe(const std::string& channel_name) {
                 probe_math(probe);
                 break;
             case ProbeTask::nvml:
+            case ProbeTask::usage:
                 probe_nvml(probe);
                 break;
             case ProbeTask::toolkit:

@@ -1,4 +1,5 @@
 #include <array>
+#include <thread>
 
 #include "core/base/containers.h"
 #include "core/base/paths.h"
@@ -59,9 +60,8 @@ std::vector<GpuUser> users_of(const Nvml& nvml, Handle handle) {
     return users;
 }
 
-GpuState state_of(const Nvml& nvml, Handle handle) {
+GpuState load_of(const Nvml& nvml, Handle handle) {
     GpuState state;
-    // Memory comes first, before our other probes have taken any.
     const Entry<int(Handle, NvmlMemory2*)> memory_info(nvml.probe, "nvmlDeviceGetMemoryInfo_v2",
                                                        nvml.library.address_of("nvmlDeviceGetMemoryInfo_v2"));
     if (NvmlMemory2 memory; memory_info(handle, &memory) == 0)
@@ -69,6 +69,46 @@ GpuState state_of(const Nvml& nvml, Handle handle) {
     else if (NvmlMemory old{}; nvml.nvmlDeviceGetMemoryInfo(handle, &old) == 0)
         state.used_bytes = static_cast<std::int64_t>(old.used);
     state.users = users_of(nvml, handle);
+    if (NvmlRates rates{}; nvml.nvmlDeviceGetUtilizationRates(handle, &rates) == 0) {
+        state.busy = static_cast<int>(rates.gpu);
+        state.memory_busy = static_cast<int>(rates.memory);
+    }
+    return state;
+}
+
+/// Since the time in `since`, which it moves on.
+void add_shares(const Nvml& nvml, Handle handle, std::vector<GpuUser>& users, unsigned long long& since) {
+    std::vector<NvmlProcessRates> samples(1024);
+    auto count = static_cast<unsigned>(samples.size());
+    samples.resize(
+        nvml.nvmlDeviceGetProcessUtilization(handle, samples.data(), &count, since) == 0 ? std::min(count, 1024U) : 0);
+    for (const NvmlProcessRates& sample : samples) {
+        since = std::max(since, sample.microseconds);
+        if (GpuUser* user =
+                find_first(users, [&](const GpuUser& each) { return each.pid == static_cast<int>(sample.pid); }))
+            user->busy = std::max(user->busy, static_cast<int>(std::min(sample.gpu, 100U)));
+    }
+}
+
+/// Until the parent has heard enough.
+[[noreturn]] void report_usage(const Nvml& nvml, const std::vector<Handle>& handles) {
+    constexpr int close_samples = 40;
+    std::vector<unsigned long long> since(handles.size());
+    for (int round = 0;; ++round) {
+        for (std::size_t i = 0; i < handles.size(); ++i) {
+            GpuState& state = nvml.probe.answer.devices[i].state = load_of(nvml, handles[i]);
+            // This call takes milliseconds, and the others next to nothing.
+            if (!state.users.empty() && (round >= close_samples || round % 4 == 0))
+                add_shares(nvml, handles[i], state.users, since[i]);
+        }
+        nvml.probe.publish();
+        std::this_thread::sleep_for(std::chrono::milliseconds(round < close_samples ? 250 : 1000));
+    }
+}
+
+GpuState state_of(const Nvml& nvml, Handle handle) {
+    // Memory comes first, before our other probes have taken any.
+    GpuState state = load_of(nvml, handle);
     if (NvmlTemperature now{.sensor = vendor::NVML_TEMPERATURE_GPU}; nvml.nvmlDeviceGetTemperatureV(handle, &now) == 0)
         state.celsius = now.celsius;
     else if (unsigned celsius = 0; nvml.nvmlDeviceGetTemperature(handle, vendor::NVML_TEMPERATURE_GPU, &celsius) == 0)
@@ -149,12 +189,18 @@ void probe_nvml(Probe& probe) {
     probe.publish();
     unsigned count = 0;
     nvml.nvmlDeviceGetCount_v2.must(&count);
+    const bool is_for_usage = probe.request.task == ProbeTask::usage;
+    std::vector<Handle> handles;
     for (unsigned index = 0; index < std::min(count, 256U); ++index) {
         if (Handle handle = nullptr; nvml.nvmlDeviceGetHandleByIndex_v2(index, &handle) == 0) {
             probe.answer.devices.emplace_back(describe(nvml, handle)).index = static_cast<int>(index);
-            probe.publish();
+            handles.push_back(handle);
+            if (!is_for_usage)
+                probe.publish();
         }
     }
+    if (is_for_usage && !handles.empty())
+        report_usage(nvml, handles);
 }
 
 }  // namespace triage

@@ -31,6 +31,7 @@ bool ProbeTranscript::take(std::string_view bytes) {
             step_ = after(line, " ").substr(0, 256);
         else if (line.starts_with("answer "))
             answer_ = after(line, " ");
+        answer_count_ += line.starts_with("answer ") ? 1 : 0;
         done_ = done_ || line == "done";
     }
     unfinished_ += bytes;
@@ -45,7 +46,10 @@ ProbeResult run_probe(const std::string& name, const ProbeRequest& request, cons
                       const Progress& progress) {
     ProbeTranscript transcript;
     const auto listen = [&](std::string_view bytes) {
+        const int earlier = transcript.answer_count();
         const bool more = transcript.take(bytes);
+        if (options.take_answer && transcript.answer_count() > earlier)
+            options.take_answer(transcript.answer());
         // Said again during silence too, so that of children that run side by side the slow one is named last.
         progress.report("stage.probing", name + ": " + transcript.step());
         return more;

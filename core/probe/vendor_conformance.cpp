@@ -34,6 +34,8 @@ using triage::DevicePointer;
 using triage::Handle;
 using triage::NvmlMemory;
 using triage::NvmlProcess;
+using triage::NvmlProcessRates;
+using triage::NvmlRates;
 
 #if __has_include(<cuda.h>)
 #include <cuda.h>
@@ -62,6 +64,7 @@ TRIAGE_CUBLAS_CONSTANTS(TRIAGE_CHECK_CONSTANT)
 TRIAGE_NVML_ENTRIES(TRIAGE_CHECK_ENTRY)
 TRIAGE_NVML_CONSTANTS(TRIAGE_CHECK_CONSTANT)
 static_assert(sizeof(NvmlProcess) == sizeof(nvmlProcessInfo_v1_t));
+static_assert(sizeof(NvmlProcessRates) == sizeof(nvmlProcessUtilizationSample_t));
 static_assert(sizeof(NvmlMemory) == sizeof(nvmlMemory_t));
 #endif
 

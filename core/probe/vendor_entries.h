@@ -130,29 +130,45 @@ struct NvmlProcess {
     unsigned long long bytes;
 };
 
-#define TRIAGE_NVML_ENTRIES(X)                                                     \
-    X(nvmlInit_v2, int())                                                          \
-    X(nvmlSystemGetDriverVersion, int(char*, unsigned))                            \
-    X(nvmlDeviceGetCount_v2, int(unsigned*))                                       \
-    X(nvmlDeviceGetHandleByIndex_v2, int(unsigned, Handle*))                       \
-    X(nvmlDeviceGetName, int(Handle, char*, unsigned))                             \
-    X(nvmlDeviceGetUUID, int(Handle, char*, unsigned))                             \
-    X(nvmlDeviceGetCudaComputeCapability, int(Handle, int*, int*))                 \
-    X(nvmlDeviceGetMemoryInfo, int(Handle, NvmlMemory*))                           \
-    X(nvmlDeviceGetComputeRunningProcesses, int(Handle, unsigned*, NvmlProcess*))  \
-    X(nvmlDeviceGetGraphicsRunningProcesses, int(Handle, unsigned*, NvmlProcess*)) \
-    X(nvmlSystemGetProcessName, int(unsigned, char*, unsigned))                    \
-    X(nvmlDeviceGetTemperature, int(Handle, int, unsigned*))                       \
-    X(nvmlDeviceGetPowerUsage, int(Handle, unsigned*))                             \
-    X(nvmlDeviceGetEnforcedPowerLimit, int(Handle, unsigned*))                     \
-    X(nvmlDeviceGetCurrentClocksThrottleReasons, int(Handle, unsigned long long*)) \
-    X(nvmlDeviceGetEccMode, int(Handle, int*, int*))                               \
-    X(nvmlDeviceGetTotalEccErrors, int(Handle, int, int, unsigned long long*))     \
-    X(nvmlDeviceGetDriverModel, int(Handle, int*, int*))                           \
-    X(nvmlDeviceGetMaxPcieLinkGeneration, int(Handle, unsigned*))                  \
-    X(nvmlDeviceGetMaxPcieLinkWidth, int(Handle, unsigned*))                       \
-    X(nvmlDeviceGetMigMode, int(Handle, unsigned*, unsigned*))                     \
-    X(nvmlDeviceGetCurrPcieLinkGeneration, int(Handle, unsigned*))                 \
+struct NvmlRates {
+    unsigned gpu;
+    unsigned memory;
+};
+
+struct NvmlProcessRates {
+    unsigned pid;
+    unsigned long long microseconds;
+    unsigned gpu;
+    unsigned memory;
+    unsigned encoder;
+    unsigned decoder;
+};
+
+#define TRIAGE_NVML_ENTRIES(X)                                                                        \
+    X(nvmlInit_v2, int())                                                                             \
+    X(nvmlSystemGetDriverVersion, int(char*, unsigned))                                               \
+    X(nvmlDeviceGetCount_v2, int(unsigned*))                                                          \
+    X(nvmlDeviceGetHandleByIndex_v2, int(unsigned, Handle*))                                          \
+    X(nvmlDeviceGetName, int(Handle, char*, unsigned))                                                \
+    X(nvmlDeviceGetUUID, int(Handle, char*, unsigned))                                                \
+    X(nvmlDeviceGetCudaComputeCapability, int(Handle, int*, int*))                                    \
+    X(nvmlDeviceGetMemoryInfo, int(Handle, NvmlMemory*))                                              \
+    X(nvmlDeviceGetComputeRunningProcesses, int(Handle, unsigned*, NvmlProcess*))                     \
+    X(nvmlDeviceGetGraphicsRunningProcesses, int(Handle, unsigned*, NvmlProcess*))                    \
+    X(nvmlDeviceGetUtilizationRates, int(Handle, NvmlRates*))                                         \
+    X(nvmlDeviceGetProcessUtilization, int(Handle, NvmlProcessRates*, unsigned*, unsigned long long)) \
+    X(nvmlSystemGetProcessName, int(unsigned, char*, unsigned))                                       \
+    X(nvmlDeviceGetTemperature, int(Handle, int, unsigned*))                                          \
+    X(nvmlDeviceGetPowerUsage, int(Handle, unsigned*))                                                \
+    X(nvmlDeviceGetEnforcedPowerLimit, int(Handle, unsigned*))                                        \
+    X(nvmlDeviceGetCurrentClocksThrottleReasons, int(Handle, unsigned long long*))                    \
+    X(nvmlDeviceGetEccMode, int(Handle, int*, int*))                                                  \
+    X(nvmlDeviceGetTotalEccErrors, int(Handle, int, int, unsigned long long*))                        \
+    X(nvmlDeviceGetDriverModel, int(Handle, int*, int*))                                              \
+    X(nvmlDeviceGetMaxPcieLinkGeneration, int(Handle, unsigned*))                                     \
+    X(nvmlDeviceGetMaxPcieLinkWidth, int(Handle, unsigned*))                                          \
+    X(nvmlDeviceGetMigMode, int(Handle, unsigned*, unsigned*))                                        \
+    X(nvmlDeviceGetCurrPcieLinkGeneration, int(Handle, unsigned*))                                    \
     X(nvmlDeviceGetCurrPcieLinkWidth, int(Handle, unsigned*))
 
 #define TRIAGE_NVML_CONSTANTS(X)             \

@@ -1,5 +1,9 @@
 #include "core/formats/log/gpu_logs.h"
 
+#include <re2/re2.h>
+
+#include <array>
+
 #include "core/base/containers.h"
 #include "core/base/unicode.h"
 
@@ -77,7 +81,22 @@ void DriverLog::take_line(std::string_view line) {
     if (is_telling(code) || (call == "cuInit" && code > 0 && code < 1000))
         first_of_code_.try_emplace(code, "CUDA driver: " + call + " returned " + result +
                                              (details_.empty() ? "" : ": " + join(details_, "; ")));
+    // An invalid value, too many resources, and a cooperative launch that is too large. Other errors are earlier ones.
+    if (call.starts_with("cuLaunch") && has(std::array{1, 701, 720}, code))
+        note_launch(result);
     details_.clear();
+}
+
+// "Requested block size of 2048 threads exceeds device maximum 1024"
+void DriverLog::note_launch(const std::string& result) {
+    static const RE2 exceeds(R"((\([\d,]+\)|\d+(?: bytes| threads)?) exceeds\D*?(\([\d,]+\)|\d+(?: bytes)?))");
+    RefusedLaunch launch{details_.empty() ? result : details_.back()};
+    RE2::PartialMatch(launch.words, exceeds, &launch.asked, &launch.limit);
+    if (RefusedLaunch* same =
+            find_first(launches_, [&](const RefusedLaunch& each) { return each.words == launch.words; }))
+        same->count += same->count < INT32_MAX ? 1 : 0;
+    else if (launches_.size() < most_details)
+        launches_.push_back(std::move(launch));
 }
 
 Strings DriverLog::errors(bool run_failed) const {

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "core/model/machine.h"
+#include "core/model/run.h"
 
 /// The logs that NVIDIA's libraries keep of their own. Both are read a line at a time, in constant memory.
 namespace triage {
@@ -20,11 +21,15 @@ public:
     bool was_written() const { return written_; }
     /// One line for each error that matters. A program that goes on after a full GPU has dealt with that.
     Strings errors(bool run_failed) const;
+    const std::vector<RefusedLaunch>& refused_launches() const { return launches_; }
 
 private:
+    void note_launch(const std::string& result);
+
     bool written_ = false;
     Strings details_;
     std::map<int, std::string> first_of_code_;
+    std::vector<RefusedLaunch> launches_;
 };
 
 struct CudnnRefusal {

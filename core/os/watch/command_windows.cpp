@@ -39,7 +39,10 @@ std::string find_program(const std::string& name) {
         extensions.insert(extensions.begin(), "");
     for (const std::string& folder : folders) {
         for (const std::string& extension : extensions) {
-            if (const std::string path = absolute_path(folder + name + lower(extension)); is_file(path))
+            // An alias such as the Store's python.exe can be started, but not opened.
+            const std::string path = absolute_path(folder + name + lower(extension));
+            if (const DWORD attributes = GetFileAttributesW(widen(path).c_str());
+                attributes != INVALID_FILE_ATTRIBUTES && (attributes & FILE_ATTRIBUTE_DIRECTORY) == 0)
                 return paths::with_backslashes(path);
         }
     }

@@ -1,9 +1,14 @@
 #include "core/os/watch/debugger_windows.h"
 
+#include <shellapi.h>
 #include <winternl.h>
+
+#include <array>
+#include <bit>
 
 #include "core/base/containers.h"
 #include "core/base/paths.h"
+#include "core/os/watch/stack_windows.h"
 
 namespace triage::os {
 namespace {
@@ -29,21 +34,6 @@ Value query(HANDLE process, PROCESSINFOCLASS what) {
         reinterpret_cast<void*>(GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "NtQueryInformationProcess")));
     Value value{};
     call(process, what, &value, sizeof value, nullptr);
-    return value;
-}
-
-std::string bytes_at(HANDLE process, std::uintptr_t address, std::size_t size) {
-    std::string bytes(std::min<std::size_t>(size, 1U << 20), '\0');
-    SIZE_T got = 0;
-    ReadProcessMemory(process, reinterpret_cast<void*>(address), bytes.data(), bytes.size(), &got);
-    bytes.resize(got);
-    return bytes;
-}
-
-template <class Value>
-Value value_at(HANDLE process, std::uintptr_t address) {
-    Value value{};
-    ReadProcessMemory(process, reinterpret_cast<void*>(address), &value, sizeof value, nullptr);
     return value;
 }
 
@@ -77,7 +67,45 @@ std::string path_of(HANDLE file) {
     return path.starts_with("//?/") ? path.substr(4) : path;
 }
 
+ActivityWatch::Reading read_activity(int pid, bool /*ask_for_context*/) {
+    constexpr std::uint64_t ticks_a_millisecond = 10'000;
+    const Handle process(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, FALSE, static_cast<DWORD>(pid)));
+    std::array<FILETIME, 4> times{};
+    IO_COUNTERS io{};
+    GetProcessTimes(process.get(), &times[0], &times[1], &times[2], &times[3]);
+    GetProcessIoCounters(process.get(), &io);
+    return {
+        std::chrono::milliseconds((std::bit_cast<std::uint64_t>(times[2]) + std::bit_cast<std::uint64_t>(times[3])) /
+                                  ticks_a_millisecond),
+        static_cast<std::int64_t>(io.ReadTransferCount + io.WriteTransferCount)};
+}
+
+CONTEXT context_of(HANDLE thread) {
+    CONTEXT context{};
+    context.ContextFlags = CONTEXT_FULL;
+    GetThreadContext(thread, &context);
+    return context;
+}
+
+void write_code(HANDLE process, std::uintptr_t address, char byte) {
+    WriteProcessMemory(process, reinterpret_cast<void*>(address), &byte, 1, nullptr);
+    FlushInstructionCache(process, reinterpret_cast<void*>(address), 1);
+}
+
+Strings words_of_command_line(const std::string& line) {
+    int count = 0;
+    wchar_t** wide = CommandLineToArgvW(widen(line).c_str(), &count);
+    Strings found;
+    for (int i = 0; wide != nullptr && i < count; ++i)
+        found.push_back(narrow(wide[i]));
+    LocalFree(wide);
+    return found;
+}
+
 }  // namespace
+
+Debugger::Debugger(TraceWriter& writer, DWORD command)
+    : writer_(writer), command_(command), activity_(writer, {read_activity, waiting_threads}) {}
 
 void send_ending(TraceWriter& writer, TraceKind kind, int process, DWORD code) {
     writer.send(kind, process, static_cast<int>(code),
@@ -87,16 +115,36 @@ void send_ending(TraceWriter& writer, TraceKind kind, int process, DWORD code) {
 DWORD Debugger::follow(HANDLE stop) {
     DebugSetProcessKillOnExit(FALSE);
     while (!exit_code_) {
-        if (DEBUG_EVENT event{}; WaitForDebugEvent(&event, 50) != 0)
-            ContinueDebugEvent(event.dwProcessId, event.dwThreadId, take(event));
+        if (DEBUG_EVENT event{}; WaitForDebugEvent(&event, 50) != 0) {
+            const DWORD verdict = take(event);
+            // It must not reach its test for a debugger before we have gone.
+            const Handle held(to_let_go_ ? OpenThread(THREAD_SUSPEND_RESUME, FALSE, event.dwThreadId) : nullptr);
+            if (held)
+                SuspendThread(held.get());
+            ContinueDebugEvent(event.dwProcessId, event.dwThreadId, verdict);
+            if (to_let_go_)
+                let_go(*std::exchange(to_let_go_, std::nullopt));
+            if (held)
+                ResumeThread(held.get());
+        }
+        const auto* gone = find_first(debuggees_, [](const auto& each) {
+            return each.second.let_go && WaitForSingleObject(each.second.handle, 0) == WAIT_OBJECT_0;
+        });
+        if (DWORD code = 0; gone != nullptr && GetExitCodeProcess(gone->second.handle, &code) != 0)
+            note_exit(gone->first, code);
         if (WaitForSingleObject(stop, 0) == WAIT_OBJECT_0) {
+            activity_.note_stop(static_cast<int>(command_), true);
             for (const auto& [id, debuggee] : debuggees_)
                 TerminateProcess(debuggee.handle, STATUS_CONTROL_C_EXIT);
         }
     }
-    for (const auto& [id, debuggee] : debuggees_) {
-        set_loader_snaps(debuggee.handle, false);
-        DebugActiveProcessStop(id);
+    for (auto& [id, debuggee] : debuggees_) {
+        // A launcher that has seen its child fail may end before we have.
+        if (DWORD code = 0;
+            debuggee.crash && GetExitCodeProcess(debuggee.handle, &code) != 0 && code != 0 && code != STILL_ACTIVE)
+            writer_.send(TraceKind::crashed, debuggee.process, static_cast<int>(id), debuggee.crash->encoded());
+        let_go(id);
+        leftovers_.push_back(std::move(debuggee.let_go));
     }
     if (!saw_snaps_)
         writer_.send(TraceKind::unseen, 0, 0, "searches");
@@ -109,7 +157,7 @@ DWORD Debugger::take(const DEBUG_EVENT& event) {
     Debuggee& debuggee = debuggees_[event.dwProcessId];
     switch (event.dwDebugEventCode) {
         case LOAD_DLL_DEBUG_EVENT:
-            note_module(debuggee, event.u.LoadDll);
+            note_module(event.dwProcessId, debuggee, event.u.LoadDll);
             break;
         case UNLOAD_DLL_DEBUG_EVENT:
             debuggee.modules.erase(event.u.UnloadDll.lpBaseOfDll);
@@ -120,13 +168,14 @@ DWORD Debugger::take(const DEBUG_EVENT& event) {
         case EXIT_PROCESS_DEBUG_EVENT:
             note_exit(event.dwProcessId, event.u.ExitProcess.dwExitCode);
             break;
-        case EXCEPTION_DEBUG_EVENT: {
-            // Windows raises these only because a debugger is there. All others are the program's to handle.
-            const DWORD code = event.u.Exception.ExceptionRecord.ExceptionCode;
-            const bool for_us =
-                code == EXCEPTION_BREAKPOINT || code == breakpoint_of_32_bits || code == EXCEPTION_INVALID_HANDLE;
-            return for_us ? DBG_CONTINUE : DBG_EXCEPTION_NOT_HANDLED;
-        }
+        case CREATE_THREAD_DEBUG_EVENT:
+            debuggee.threads[event.dwThreadId] = event.u.CreateThread.hThread;
+            break;
+        case EXIT_THREAD_DEBUG_EVENT:
+            debuggee.threads.erase(event.dwThreadId);
+            break;
+        case EXCEPTION_DEBUG_EVENT:
+            return note_exception(event.dwProcessId, event.dwThreadId, event.u.Exception);
         default:
             break;
     }
@@ -136,10 +185,13 @@ DWORD Debugger::take(const DEBUG_EVENT& event) {
 void Debugger::note_start(DWORD id, const CREATE_PROCESS_DEBUG_INFO& info) {
     const auto maker =
         query<PROCESS_BASIC_INFORMATION>(info.hProcess, ProcessBasicInformation).InheritedFromUniqueProcessId;
-    debuggees_[id] = {.handle = info.hProcess,
-                      .process = ++process_count_,
-                      .parent = value_of(debuggees_, static_cast<DWORD>(maker)).process,
-                      .program = path_of(info.hFile)};
+    debuggees_[id] = {
+        .handle = info.hProcess,
+        .process = ++process_count_,
+        .parent = debuggees_.contains(static_cast<DWORD>(maker)) ? debuggees_.at(static_cast<DWORD>(maker)).process : 0,
+        .program = path_of(info.hFile)};
+    debuggees_[id].threads[debuggees_[id].first_thread = GetThreadId(info.hThread)] = info.hThread;
+    activity_.add(static_cast<int>(id), process_count_);
     set_loader_snaps(info.hProcess, true);
 }
 
@@ -158,16 +210,100 @@ void Debugger::describe(Debuggee& debuggee) {
                      std::string(before(variables, std::string_view("\0\0", 2))));
     const std::string line = text_at(handle, parameters + offset::command_line);
     writer_.send(TraceKind::arguments, debuggee.process, 0,
-                 join(words(line, contains(line, "\"") ? "\"" : " "), std::string_view("\0", 1)));
+                 join(words_of_command_line(line), std::string_view("\0", 1)));
 }
 
-void Debugger::note_module(Debuggee& debuggee, const LOAD_DLL_DEBUG_INFO& info) {
+void Debugger::note_module(DWORD id, Debuggee& debuggee, const LOAD_DLL_DEBUG_INFO& info) {
     const std::string path = debuggee.modules[info.lpBaseOfDll] = path_of(info.hFile);
     // ntdll is the loader, and is there before it starts.
     if (path.empty() || lower(paths::name(path)) == "ntdll.dll")
         return;
     describe(debuggee);
-    writer_.send(TraceKind::opened, debuggee.process, 0, path);
+    set_trap(debuggee, path, info.lpBaseOfDll);
+    writer_.send(TraceKind::opened, debuggee.process, static_cast<int>(id), path);
+}
+
+/// Windows calls a program's own filter for unhandled exceptions only if it is not debugged, so it is let go as it gets
+/// there. And the older C runtime's abort() raises nothing, but merely exits.
+void Debugger::set_trap(Debuggee& debuggee, const std::string& path, void* base) {
+    const std::string name = lower(paths::name(path));
+    const bool has_filter = name == "kernelbase.dll";
+    if ((!has_filter && name != "msvcrt.dll" && name != "ucrtbase.dll") ||
+        query<std::uintptr_t>(debuggee.handle, ProcessWow64Information) != 0)
+        return;
+    const HMODULE own = LoadLibraryExW(widen(name).c_str(), nullptr, LOAD_LIBRARY_SEARCH_SYSTEM32);
+    const auto function =
+        reinterpret_cast<std::uintptr_t>(GetProcAddress(own, has_filter ? "UnhandledExceptionFilter" : "abort"));
+    const std::uintptr_t address =
+        reinterpret_cast<std::uintptr_t>(base) + function - reinterpret_cast<std::uintptr_t>(own);
+    // The same code shows that it is the same file.
+    constexpr std::size_t compared = 8;
+    const std::string code = bytes_at(debuggee.handle, address, compared);
+    if (function == 0 || code != std::string_view(reinterpret_cast<const char*>(function), compared))
+        return;
+    debuggee.traps[address] = code.front();
+    debuggee.last_filter = has_filter ? address : debuggee.last_filter;
+    write_code(debuggee.handle, address, '\xCC');
+}
+
+DWORD Debugger::note_exception(DWORD id, DWORD thread, const EXCEPTION_DEBUG_INFO& info) {
+    Debuggee& debuggee = debuggees_[id];
+    const EXCEPTION_RECORD& record = info.ExceptionRecord;
+    const DWORD code = record.ExceptionCode;
+    if (const auto address = reinterpret_cast<std::uintptr_t>(record.ExceptionAddress);
+        code == EXCEPTION_BREAKPOINT && debuggee.traps.contains(address)) {
+        note_trap(id, thread, address);
+        return DBG_CONTINUE;
+    }
+    // Windows raises these only because a debugger is there: the loader's one breakpoint, and a bad handle.
+    if (code == EXCEPTION_INVALID_HANDLE ||
+        ((code == EXCEPTION_BREAKPOINT || code == breakpoint_of_32_bits) && debuggee.greetings.insert(code).second))
+        return DBG_CONTINUE;
+    if (code == DBG_CONTROL_C || code == DBG_CONTROL_BREAK)
+        activity_.note_stop(static_cast<int>(id), true);
+    else if (info.dwFirstChance == 0 && !debuggee.crash)
+        debuggee.crash =
+            crash_snapshot(debuggee.handle, debuggee.threads[thread], record, context_of(debuggee.threads[thread]));
+    return DBG_EXCEPTION_NOT_HANDLED;
+}
+
+void Debugger::note_trap(DWORD id, DWORD thread, std::uintptr_t address) {
+    Debuggee& debuggee = debuggees_[id];
+    HANDLE handle = debuggee.threads[thread];
+    CONTEXT context = context_of(handle);
+    context.Rip = address;
+    SetThreadContext(handle, &context);
+    // Its entry stays, as another thread may have met it meanwhile.
+    write_code(debuggee.handle, address, debuggee.traps.at(address));
+    EXCEPTION_RECORD record{.ExceptionCode = STATUS_FATAL_APP_EXIT};
+    if (address == debuggee.last_filter) {
+        const auto pointers = value_at<EXCEPTION_POINTERS>(debuggee.handle, context.Rcx);
+        record =
+            value_at<EXCEPTION_RECORD>(debuggee.handle, reinterpret_cast<std::uintptr_t>(pointers.ExceptionRecord));
+        context = value_at<CONTEXT>(debuggee.handle, reinterpret_cast<std::uintptr_t>(pointers.ContextRecord));
+        // Wine starts a program that lacks an import, and raises this at the call. Windows would have refused it.
+        constexpr DWORD missing_import = 0x80000100;
+        if (record.ExceptionCode != missing_import)
+            to_let_go_ = id;
+    }
+    if (debuggee.crash)
+        return;
+    debuggee.crash = crash_snapshot(debuggee.handle, handle, record, context);
+    debuggee.trapped_at = std::chrono::steady_clock::now();
+    if (thread != debuggee.first_thread)
+        debuggee.crash->facts["thread"] = std::to_string(thread);
+}
+
+void Debugger::let_go(DWORD id) {
+    Debuggee& debuggee = debuggees_[id];
+    if (debuggee.let_go)
+        return;
+    debuggee.let_go = Handle(OpenProcess(PROCESS_ALL_ACCESS, FALSE, id));
+    for (const auto& [address, byte] : debuggee.traps)
+        write_code(debuggee.handle, address, byte);
+    set_loader_snaps(debuggee.handle, false);
+    DebugActiveProcessStop(id);
+    debuggee.handle = debuggee.let_go.get();
 }
 
 void Debugger::note_string(Debuggee& debuggee, const OUTPUT_DEBUG_STRING_INFO& info) {
@@ -183,6 +319,13 @@ void Debugger::note_exit(DWORD id, DWORD code) {
     describe(debuggee);
     for (const auto& [base, path] : debuggee.modules)
         writer_.send(TraceKind::mapped, debuggee.process, 0, path);
+    // A program's own filter, or the system's debugger, may end it with any code.
+    constexpr auto time_to_report = std::chrono::seconds(10);
+    if (debuggee.crash && (code != 0 || std::chrono::steady_clock::now() - debuggee.trapped_at < time_to_report))
+        writer_.send(TraceKind::crashed, debuggee.process, static_cast<int>(id), debuggee.crash->encoded());
+    else if (debuggee.let_go)
+        writer_.send(TraceKind::unseen, debuggee.process, 0, "own-filter");
+    activity_.remove(static_cast<int>(id));
     send_ending(writer_, TraceKind::ended, debuggee.process, code);
     if (id == command_)
         exit_code_ = code;

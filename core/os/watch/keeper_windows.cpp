@@ -8,6 +8,7 @@
 #include "core/os/watch/command_windows.h"
 #include "core/os/watch/debugger_windows.h"
 #include "core/os/watch/file_tail.h"
+#include "core/os/watch/pseudo_console_windows.h"
 
 namespace triage::os {
 namespace {
@@ -51,42 +52,15 @@ private:
     std::thread thread_;
 };
 
-/// A console is left to the command, so that colours and progress bars work. What it shows is read afterwards.
-class ConsoleText {
-public:
-    explicit ConsoleText(HANDLE console) : console_(console), earlier_(lines()) {}
+std::atomic<const PseudoConsole*> console_for_ctrl_c = nullptr;
 
-    static bool is_console(HANDLE handle) {
-        CONSOLE_SCREEN_BUFFER_INFO info{};
-        return GetConsoleScreenBufferInfo(handle, &info) != 0;
-    }
-
-    /// The buffer scrolls, so what is new starts after the line that was last before.
-    std::string what_is_new() const {
-        Strings now = lines();
-        const auto mark = earlier_.empty() ? now.rend() : std::find(now.rbegin(), now.rend(), earlier_.back());
-        now.erase(now.begin(), mark.base());
-        return join(now, "\n") + "\n";
-    }
-
-private:
-    Strings lines() const {
-        CONSOLE_SCREEN_BUFFER_INFO info{};
-        GetConsoleScreenBufferInfo(console_, &info);
-        Strings found;
-        std::wstring row(static_cast<std::size_t>(info.dwSize.X), L' ');
-        for (SHORT y = 0; y <= info.dwCursorPosition.Y; ++y) {
-            DWORD length = 0;
-            ReadConsoleOutputCharacterW(console_, row.data(), static_cast<DWORD>(row.size()), {0, y}, &length);
-            if (const std::string line = narrow({row.data(), length}); !trim(line).empty())
-                found.push_back(line.substr(0, line.find_last_not_of(' ') + 1));
-        }
-        return found;
-    }
-
-    HANDLE console_;
-    Strings earlier_;
-};
+/// A command on our own console hears it by itself.
+BOOL WINAPI pass_on(DWORD event) {
+    if (const PseudoConsole* console = console_for_ctrl_c;
+        console != nullptr && (event == CTRL_C_EVENT || event == CTRL_BREAK_EVENT))
+        console->press_ctrl_c();
+    return TRUE;
+}
 
 HANDLE own_handle(const std::string& number) {
     auto* handle = reinterpret_cast<HANDLE>(parse_integer(number).value_or(0));
@@ -104,38 +78,51 @@ public:
           writer_([this](std::string_view bytes) { write_all(channel_, bytes); }) {}
 
     void run() {
-        SetConsoleCtrlHandler([](DWORD) -> BOOL { return TRUE; }, TRUE);
+        SetConsoleCtrlHandler(pass_on, TRUE);
         start_logs();
-        STARTUPINFOW startup{.cb = sizeof startup, .dwFlags = STARTF_USESTDHANDLES};
-        startup.hStdInput = order_.output_route == OutputRoute::nowhere ? nullptr : GetStdHandle(STD_INPUT_HANDLE);
-        startup.hStdOutput = stand_in(STD_OUTPUT_HANDLE, 1);
-        startup.hStdError = stand_in(STD_ERROR_HANDLE, 2);
+        STARTUPINFOEXW startup{.StartupInfo = {.cb = sizeof startup, .dwFlags = STARTF_USESTDHANDLES}};
+        STARTUPINFOW& streams = startup.StartupInfo;
+        streams.hStdOutput = stand_in(STD_OUTPUT_HANDLE, 1);
+        streams.hStdError = stand_in(STD_ERROR_HANDLE, 2);
+        streams.hStdInput = order_.output_route == OutputRoute::nowhere ? nullptr : GetStdHandle(STD_INPUT_HANDLE);
+        if (console_) {
+            // A stream that is left out becomes the new console's.
+            streams.hStdInput = PseudoConsole::is_console(streams.hStdInput) ? nullptr : streams.hStdInput;
+            startup.lpAttributeList = console_->attributes();
+            console_for_ctrl_c = console_.get();
+        }
         const auto command = start_command(startup);
         writing_ends_.clear();
         if (!command)
-            return;
-        const DWORD code = Debugger(writer_, *command).follow(stop_);
+            return console_.reset();
+        Debugger debugger(writer_, *command);
+        const DWORD code = debugger.follow(stop_);
+        const std::vector<Handle> leftovers = debugger.take_leftovers();
         tails_.clear();
         for (const PipeReader& reader : readers_)
             reader.drain();
         // The threads that read the libraries' logs block, and cannot be asked whether they are done.
         Sleep(20);
+        console_for_ctrl_c = nullptr;
         if (console_)
-            writer_.send(TraceKind::output, 0, 2, console_->what_is_new());
+            console_->finish(leftovers.empty());
         send_ending(writer_, TraceKind::finished, 0, code);
+        for (const Handle& process : leftovers)
+            WaitForSingleObject(process.get(), console_ ? INFINITE : 0);
         readers_.clear();
     }
 
 private:
-    std::optional<DWORD> start_command(STARTUPINFOW& startup) {
+    std::optional<DWORD> start_command(STARTUPINFOEXW& startup) {
         const bool in_folder = order_.folder.empty() || SetCurrentDirectoryW(widen(order_.folder).c_str()) != 0;
         order_.command.front() = in_folder ? find_program(order_.command.front()) : "";
         std::wstring line = windows_command_line(order_.command);
         // A debugged program would otherwise get a slow heap that hides its bugs.
         SetEnvironmentVariableW(L"_NO_DEBUG_HEAP", L"1");
         PROCESS_INFORMATION started{};
-        if (!in_folder || CreateProcessW(nullptr, line.data(), nullptr, nullptr, TRUE, DEBUG_PROCESS, nullptr, nullptr,
-                                         &startup, &started) == 0) {
+        if (!in_folder ||
+            CreateProcessW(nullptr, line.data(), nullptr, nullptr, TRUE, DEBUG_PROCESS | EXTENDED_STARTUPINFO_PRESENT,
+                           nullptr, nullptr, &startup.StartupInfo, &started) == 0) {
             writer_.send(TraceKind::not_started, 0, 0, error_text(GetLastError()));
             return std::nullopt;
         }
@@ -146,9 +133,10 @@ private:
 
     HANDLE stand_in(DWORD which, int stream) {
         HANDLE destination = order_.output_route == OutputRoute::nowhere ? nullptr : GetStdHandle(which);
-        if (destination != nullptr && ConsoleText::is_console(destination)) {
-            console_.emplace(destination);
-            return destination;
+        if (destination != nullptr && PseudoConsole::is_console(destination)) {
+            console_ = console_ ? std::move(console_) : PseudoConsole::open(writer_, destination);
+            if (console_)
+                return nullptr;
         }
         if (destination != nullptr && GetFileType(destination) == FILE_TYPE_DISK && read_back(destination, stream))
             return destination;
@@ -221,7 +209,7 @@ private:
     HANDLE channel_;
     HANDLE stop_;
     TraceWriter writer_;
-    std::optional<ConsoleText> console_;
+    std::unique_ptr<PseudoConsole> console_;
     std::list<PipeReader> readers_;
     std::list<Handle> writing_ends_;
     std::list<FileTail> tails_;

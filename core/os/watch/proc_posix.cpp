@@ -2,14 +2,14 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 
-#include <fstream>
 #include <set>
-#include <sstream>
 #include <thread>
 
 #include "core/base/containers.h"
+#include "core/os/descriptor_posix.h"
 #include "core/os/files.h"
 
 namespace triage::os {
@@ -28,9 +28,12 @@ struct Polled {
 }  // namespace
 
 std::string proc_text(pid_t pid, const char* name) {
-    std::ostringstream text;
-    text << std::ifstream(proc_path(pid, name)).rdbuf();
-    return text.str();
+    const Descriptor file(::open(proc_path(pid, name).c_str(), O_RDONLY | O_CLOEXEC));
+    std::string text;
+    std::array<char, 4096> piece{};
+    for (ssize_t got = 0; file && (got = ::read(file.get(), piece.data(), piece.size())) > 0;)
+        text.append(piece.data(), static_cast<std::size_t>(got));
+    return text;
 }
 
 std::string proc_status(pid_t pid, const std::string& field) {
@@ -65,19 +68,66 @@ Strings mapped_code(pid_t pid) {
     return paths;
 }
 
-std::uint64_t address_of_execve(pid_t pid) {
-    static const auto ours = []() -> std::pair<std::string, std::uint64_t> {
-        const void* function = ::dlsym(RTLD_NEXT, "execve");
-        Dl_info library{};
-        if (function == nullptr || ::dladdr(function, &library) == 0)
-            return {};
-        return {" " + real_path(library.dli_fname) + "\n",
-                reinterpret_cast<std::uintptr_t>(function) - reinterpret_cast<std::uintptr_t>(library.dli_fbase)};
-    }();
+std::array<std::uint64_t, 3> libc_addresses(pid_t pid, const std::array<const char*, 3>& functions) {
+    std::array<std::uint64_t, 3> addresses{};
     const std::string maps = "\n" + proc_text(pid, "maps");
+    // By its own handle, as a sanitizer or a preloaded library may stand before some of its functions.
+    static void* const libc = ::dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD);
+    static Dl_info library{};
+    static const std::string line_end = libc != nullptr && ::dladdr(::dlsym(libc, "execve"), &library) != 0
+                                            ? " " + real_path(library.dli_fname) + "\n"
+                                            : "";
     // A library's first line starts with its base.
-    const std::size_t name = ours.first.empty() ? std::string::npos : maps.find(ours.first);
-    return name == std::string::npos ? 0 : std::strtoull(&maps[maps.rfind('\n', name) + 1], nullptr, 16) + ours.second;
+    const std::size_t name = line_end.empty() ? std::string::npos : maps.find(line_end);
+    for (std::size_t i = 0; i < functions.size() && name != std::string::npos; ++i)
+        addresses.at(i) = std::strtoull(&maps[maps.rfind('\n', name) + 1], nullptr, 16) +
+                          reinterpret_cast<std::uintptr_t>(::dlsym(libc, functions.at(i))) -
+                          reinterpret_cast<std::uintptr_t>(library.dli_fbase);
+    return addresses;
+}
+
+std::map<int, std::string> descriptors_of(pid_t pid) {
+    std::map<int, std::string> targets;
+    for (const FolderEntry& entry : list_folder(proc_path(pid, "fd")).value_or(std::vector<FolderEntry>()))
+        targets[to_int(entry.name)] = link_target(proc_path(pid, "fd/" + entry.name)).value_or("");
+    return targets;
+}
+
+bool has_gpu_context(pid_t pid) {
+    return contains(proc_text(pid, "maps"), " /dev/nvidia-uvm");
+}
+
+Values limits_of(pid_t pid) {
+    const std::string status = proc_text(pid, "status");
+    const auto reading = [&status](const std::string& field, std::int64_t unit) {
+        return parse_integer(before(trim(before(after(status, "\n" + field + ":"), "\n")), " ")).value_or(0) * unit;
+    };
+    Values limits;
+    // "Max open files   1024   524288   files". prlimit would not tell of a worker that runs as another user.
+    const std::string table = proc_text(pid, "limits");
+    const auto add = [&](const std::string& name, const char* row, std::int64_t used) {
+        const Strings cells = words(before(after(table, row), "\n"));
+        if (cells.size() < 2 || cells[0] == "unlimited")
+            return;
+        limits[name] = cells[0];
+        limits[name + "-used"] = std::to_string(used);
+        limits[name + "-hard"] = cells[1] == "unlimited" ? "-1" : cells[1];
+    };
+    add("address-space", "address space", reading("VmPeak", 1024));
+    add("data", "data size", reading("VmData", 1024));
+    add("locked-memory", "locked memory", reading("VmLck", 1024));
+    add("open-files", "open files",
+        static_cast<std::int64_t>(list_folder(proc_path(pid, "fd")).value_or(std::vector<FolderEntry>()).size()));
+    add("processes", "processes", reading("Threads", 1));
+    add("stack", "stack size", reading("VmStk", 1024));
+    add("processor-time", "cpu time", 0);
+    add("file-size", "Max file size", 0);
+    if (struct statvfs shared{};
+        ::statvfs(proc_path(pid, "root/dev/shm").c_str(), &shared) == 0 && shared.f_blocks > 0) {
+        limits["shared-memory"] = std::to_string(shared.f_blocks * shared.f_frsize);
+        limits["shared-memory-used"] = std::to_string((shared.f_blocks - shared.f_bavail) * shared.f_frsize);
+    }
+    return limits;
 }
 
 void poll_processes(TraceWriter& writer, pid_t command, pid_t leader) {

@@ -22,17 +22,10 @@ constexpr std::uint64_t syscall_instruction_size = 2;
 constexpr std::uint64_t code_segment_of_64_bits = 0x33;
 
 std::string text_at(pid_t thread, std::uint64_t address) {
-    std::string text;
-    // Whole aligned words never reach into a page that may not be there.
-    const std::size_t lead = address % sizeof(long);
-    for (address -= lead; text.find('\0', lead) == std::string::npos; address += sizeof(long)) {
-        errno = 0;
-        const long word = ::ptrace(PTRACE_PEEKDATA, thread, address, nullptr);
-        if (errno != 0 || text.size() > PATH_MAX)
-            return {};
-        text.append(reinterpret_cast<const char*>(&word), sizeof word);
-    }
-    return text.substr(lead, text.find('\0', lead) - lead);
+    std::string text = read_memory(thread, address, 256);
+    if (text.find('\0') == std::string::npos)
+        text = read_memory(thread, address, PATH_MAX);
+    return text.substr(0, text.find('\0'));
 }
 
 bool write_at(pid_t thread, std::uint64_t address, std::string_view bytes) {
@@ -52,43 +45,64 @@ std::optional<user_regs_struct> registers_of(pid_t thread) {
     return registers;
 }
 
-std::optional<FileCall> file_call(pid_t thread, const user_regs_struct& registers, std::uint64_t number,
-                                  std::uint64_t instruction) {
+std::optional<WatchedCall> system_call(pid_t thread, const user_regs_struct& registers, std::uint64_t number,
+                                       std::uint64_t instruction) {
+    if (number == SYS_close)
+        return WatchedCall{WatchedCall::Kind::close};
     if (number != SYS_open && number != SYS_openat && number != SYS_execve)
         return std::nullopt;
     std::string path = text_at(thread, number == SYS_openat ? registers.rsi : registers.rdi);
     if (!path.starts_with('/'))
         path = paths::join(link_target("/proc/" + std::to_string(thread) + "/cwd").value_or(""), path);
-    return FileCall{number == SYS_execve, instruction, path};
+    return WatchedCall{number == SYS_execve ? WatchedCall::Kind::exec : WatchedCall::Kind::open, instruction, path};
 }
 
 }  // namespace
 
-std::optional<FileCall> entered_call(pid_t thread) {
+std::optional<WatchedCall> entered_call(pid_t thread) {
     const auto registers = registers_of(thread);
     // On the way in, the kernel has set the result to "no such call".
     if (!registers || registers->rax != static_cast<std::uint64_t>(-ENOSYS))
         return std::nullopt;
-    return file_call(thread, *registers, registers->orig_rax, registers->rip - syscall_instruction_size);
+    return system_call(thread, *registers, registers->orig_rax, registers->rip - syscall_instruction_size);
 }
 
-std::optional<FileCall> call_at_breakpoint(pid_t thread, std::uint64_t libc_exec) {
+std::optional<WatchedCall> call_at_breakpoint(pid_t thread, const Breakpoints& breakpoints) {
     const auto registers = registers_of(thread);
     if (!registers)
         return std::nullopt;
+    const std::uint64_t at = registers->rip;
+    if (at == breakpoints.putenv)
+        return WatchedCall{WatchedCall::Kind::set_variable, at, text_at(thread, registers->rdi)};
+    // Told not to overwrite, setenv may change nothing.
+    if (at == breakpoints.setenv)
+        return WatchedCall{WatchedCall::Kind::set_variable, at,
+                           text_at(thread, registers->rdi) + (static_cast<int>(registers->rdx) != 0 ? "=" : "?=") +
+                               text_at(thread, registers->rsi)};
     // A function takes its first argument in the same register as a system call.
-    return file_call(thread, *registers, registers->rip == libc_exec ? SYS_execve : registers->rax, registers->rip);
+    return system_call(thread, *registers, at == breakpoints.execve ? SYS_execve : registers->rax, at);
 }
 
-bool set_breakpoints(pid_t thread, std::uint64_t loader_open, std::uint64_t libc_exec) {
+bool set_breakpoints(pid_t thread, const Breakpoints& breakpoints) {
     const auto set = [thread](std::size_t debug_register, std::uint64_t value) {
         return ::ptrace(PTRACE_POKEUSER, thread, offsetof(user, u_debugreg) + debug_register * sizeof value, value) ==
                0;
     };
-    // DR0 and DR1 hold the addresses, and bits 0 and 2 of DR7 make executing them a trap.
-    if (loader_open == 0)
-        return set(7, 0);
-    return set(0, loader_open) && set(7, libc_exec != 0 && set(1, libc_exec) ? 0b101 : 0b1);
+    // DR0 to DR3 hold the addresses, and every second bit of DR7 makes executing one a trap.
+    const std::array addresses{breakpoints.loader_open, breakpoints.execve, breakpoints.setenv, breakpoints.putenv};
+    std::uint64_t enabled = 0;
+    for (std::size_t i = 0; i < addresses.size(); ++i)
+        enabled |= addresses.at(i) != 0 && set(i, addresses.at(i)) ? 1U << 2 * i : 0U;
+    return set(7, enabled) && (enabled & 1) != 0;
+}
+
+std::optional<Registers> stopped_registers(pid_t thread) {
+    const auto all = registers_of(thread);
+    if (!all)
+        return std::nullopt;
+    return Registers{{all->rax, all->rdx, all->rcx, all->rbx, all->rsi, all->rdi, all->rbp, all->rsp, all->r8, all->r9,
+                      all->r10, all->r11, all->r12, all->r13, all->r14, all->r15, all->rip},
+                     all->fs_base};
 }
 
 bool exec_again(pid_t thread, const std::string& path) {
@@ -112,16 +126,20 @@ bool exec_again(pid_t /*thread*/, const std::string& /*path*/) {
     return false;
 }
 
-std::optional<FileCall> entered_call(pid_t /*thread*/) {
+std::optional<WatchedCall> entered_call(pid_t /*thread*/) {
     return std::nullopt;
 }
 
-std::optional<FileCall> call_at_breakpoint(pid_t /*thread*/, std::uint64_t /*libc_exec*/) {
+std::optional<WatchedCall> call_at_breakpoint(pid_t /*thread*/, const Breakpoints& /*breakpoints*/) {
     return std::nullopt;
 }
 
-bool set_breakpoints(pid_t /*thread*/, std::uint64_t /*loader_open*/, std::uint64_t /*libc_exec*/) {
+bool set_breakpoints(pid_t /*thread*/, const Breakpoints& /*breakpoints*/) {
     return false;
+}
+
+std::optional<Registers> stopped_registers(pid_t /*thread*/) {
+    return std::nullopt;
 }
 
 #endif

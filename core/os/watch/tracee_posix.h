@@ -6,22 +6,34 @@
 #include <optional>
 #include <string>
 
+#include "core/os/watch/stack_posix.h"
+
 /// Looking into a thread that ptrace has stopped. These know x86-64 alone, and elsewhere see nothing.
 namespace triage::os {
 
-/// A system call that names a file, about to be made.
-struct FileCall {
-    bool is_exec = false;  ///< Otherwise it opens.
+/// Where a thread is to stop. Zero stands for nowhere.
+struct Breakpoints {
+    std::uint64_t loader_open = 0;  ///< The one instruction by which ld.so opens files.
+    std::uint64_t execve = 0;       ///< These three are the C library's.
+    std::uint64_t setenv = 0;
+    std::uint64_t putenv = 0;
+};
+
+/// A call that is about to be made.
+struct WatchedCall {
+    enum class Kind { open, exec, close, set_variable } kind = Kind::open;
     std::uint64_t instruction = 0;
-    std::string path;  ///< Made absolute.
+    std::string text;  ///< An absolute path, or NAME=VALUE.
 };
 
 /// At a system-call stop, and at a breakpoint. Nothing for any other call, or on the way out of one.
-std::optional<FileCall> entered_call(pid_t thread);
-std::optional<FileCall> call_at_breakpoint(pid_t thread, std::uint64_t libc_exec);
+std::optional<WatchedCall> entered_call(pid_t thread);
+std::optional<WatchedCall> call_at_breakpoint(pid_t thread, const Breakpoints& breakpoints);
 
-/// Breakpoints in the processor's debug registers, which leave the code as it is. Zero stands for none.
-bool set_breakpoints(pid_t thread, std::uint64_t loader_open, std::uint64_t libc_exec);
+/// In the processor's debug registers, which leave the code as it is.
+bool set_breakpoints(pid_t thread, const Breakpoints& breakpoints);
+
+std::optional<Registers> stopped_registers(pid_t thread);
 
 /// At the stop after an exec: has the thread, once it goes on, exec `path` with the same arguments and variables. The
 /// few bytes that this writes go with the image that is replaced.

@@ -15,7 +15,7 @@ namespace triage::os {
 enum class TraceKind : std::uint8_t {
     process,  ///< A program has started. `number` is its parent; `text` its path, folder and variables, NUL-separated.
     arguments,    ///< NUL-separated.
-    opened,       ///< The loader opened this file.
+    opened,       ///< The loader opened this file, in the process with the id `number`.
     missed,       ///< The loader looked for this path, and nothing was there.
     mapped,       ///< This library was still in the process when it was last seen.
     loader_note,  ///< One of Windows' loader snaps.
@@ -25,7 +25,16 @@ enum class TraceKind : std::uint8_t {
     cudnn_log,
     unseen,       ///< `text` is why something could not be watched: a key under "unseen".
     not_started,  ///< `text` is the system's reason.
-    finished      ///< The command itself has ended; as `ended`.
+    repeated,     ///< A program that has often run and ended well has started again, and is not followed.
+    // These have a process id as `number`.
+    activity,     ///< `text` is the processor time that it has used, in milliseconds. It comes twice a second.
+    gpu_context,  ///< It holds a context on a GPU.
+    // And these a Snapshot as `text`, with the facts that are named.
+    crashed,   ///< signal, cause, file, instruction (its bytes in hex), thread (if not the first).
+    waiting,   ///< round, stopped, still (milliseconds), call, on, object, holder, thread, main.
+    variable,  ///< The program has set one: name, value, late (the driver had read its own already).
+    limits,    ///< For each limit that it had: its name, and the same with "-used" and "-hard".
+    finished   ///< The command itself has ended; as `ended`.
 };
 
 struct TraceEvent {
