@@ -33,8 +33,8 @@ bool names_a_target(const Request& request) {
 /// Our own arguments, and the command after `run`. That starts behind "--", or else at the first word that is no
 /// option.
 std::pair<Strings, Strings> split_off_command(const Strings& arguments) {
-    static const Strings switches{"--redact",    "--no-redact",   "-v", "--verbose", "--quick",
-                                  "--whole-log", "--trace-cudnn", "-h", "--help",    "--version"};
+    static const Strings switches{"--redact",      "--no-redact",   "-v", "--verbose", "--quick",  "--whole-log",
+                                  "--trace-cudnn", "--name-kernel", "-h", "--help",    "--version"};
     bool after_run = false;
     for (auto word = arguments.begin(); word != arguments.end(); ++word) {
         if (after_run && (*word == "--" || !word->starts_with('-')))
@@ -124,7 +124,9 @@ private:
                 "--text-only", [this] { request_.origin = TextOrigin::elsewhere; }, help("text-only"))
             ->excludes(here);
 
-        add_command(ReportKind::run)->add_flag("--trace-cudnn", request_.trace_cudnn, help("trace-cudnn"));
+        CLI::App* run = add_command(ReportKind::run);
+        run->add_flag("--trace-cudnn", request_.trace_cudnn, help("trace-cudnn"));
+        run->add_flag("--name-kernel", request_.name_kernel, help("name-kernel"));
 
         CLI::App* advise = add_command(ReportKind::advise);
         advise->add_option("PACKAGE", request_.packages);

@@ -131,6 +131,9 @@ int run(const Strings& arguments, ProgressLine& line, Progress& progress) {
     invocation.request.probe_program = os::executable_path();
     stands_for_command = !invocation.request.command.empty();
     show_first_results(invocation, line);
+    invocation.request.take_stall = [language = invocation.options.language](Report report) {
+        os::write(os::Stream::error, stall_notice(std::move(report), language));
+    };
     Session session;
     // Taking a large report apart would only delay the exit. It stays reachable, so that no leak checker counts it.
     static Report& report = *std::make_unique<Report>().release();

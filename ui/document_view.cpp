@@ -11,6 +11,7 @@
 #include "core/base/containers.h"
 #include "core/present/renderers.h"
 #include "ui/appearance.h"
+#include "ui/plot.h"
 
 namespace triage::ui {
 namespace {
@@ -87,6 +88,7 @@ void DocumentView::draw() {
     const int scrolled = verticalScrollBar()->value();
     const int cursor_position = textCursor().selectionStart();
     targets_.clear();
+    plot_count_ = 0;
     QString html = blocks_html(blocks_);
     if (shown_count_ < blocks_.size())
         html += "<p>" +
@@ -194,6 +196,15 @@ QString DocumentView::row_html(const Block& block) {
     }
     QString rows = block.label.empty() ? "<tr><td colspan=2>" + text + "</td></tr>"
                                        : "<tr>" + label_cell(block, "left", label_width) + "<td>" + text + "</td></tr>";
+    if (!block.plot.empty()) {
+        const QSize size(std::clamp(viewport()->width() - label_width - 60, 200, 900), 4 * fontMetrics().height());
+        const QString name = QString("plot:%1").arg(++plot_count_);
+        document()->addResource(QTextDocument::ImageResource, name, plot_image(block.plot, size, devicePixelRatioF()));
+        rows += QString("<tr><td></td><td><img src='%1' width=%2 height=%3></td></tr>")
+                    .arg(name)
+                    .arg(size.width())
+                    .arg(size.height());
+    }
     for (const Block& child : block.children)
         rows += row_html(child);
     return rows;

@@ -46,6 +46,7 @@ private:
     std::vector<const Block*> targets_;  ///< What the links of the drawn text act on.
     std::set<const Block*> toggled_;
     std::size_t shown_count_ = 0;
+    int plot_count_ = 0;
     bool stale_ = false;
 };
 

@@ -130,6 +130,9 @@ void Job::start(bool afresh) {
     emit started();
     const Language language = Appearance::get().language();
     Request asked = request_;
+    asked.take_stall = [show = request_.take_output, language](Report report) {
+        show(stall_notice(std::move(report), language));
+    };
     // When checking again, the whole last result says more than the start of a new one.
     if (!result_) {
         asked.take_first_results = [this, progress = progress_, language](Report report) {

@@ -53,6 +53,12 @@ std::string render_in_place(Report& shown, Format format, const OutputOptions& o
     return format == Format::html ? to_html(document) : to_markdown(document, options.whole_log);
 }
 
+std::string stall_notice(Report report, Language language) {
+    localise(report, language);
+    return "\ngputriage: " + printable(say(language, "run.stands-still", {{"title", report.findings.at(0).title}})) +
+           "\n";
+}
+
 void save(const Report& report, Format format, const OutputOptions& options, const std::string& path) {
     os::write_atomically(path, render(report, format, options));
 }

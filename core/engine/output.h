@@ -19,6 +19,8 @@ struct OutputOptions {
 };
 
 std::string render(Report report, Format format, const OutputOptions& options);
+/// One line for a run that stands still and goes on.
+std::string stall_notice(Report report, Language language);
 /// Leaves the report masked and translated as it was shown.
 std::string render_in_place(Report& shown, Format format, const OutputOptions& options);
 /// Redacted, for a picture.

@@ -1,14 +1,22 @@
 #include "core/engine/question.h"
 
 #include "core/base/containers.h"
+#include "core/base/paths.h"
+#include "core/collect/machine/machine_facts.h"
 #include "core/os/files.h"
+#include "core/os/system.h"
 
 namespace triage {
 namespace {
 
-/// Reports are shared, and no loader or driver reads these.
-bool may_be_secret(const std::string& variable) {
-    return glob_match_any({"*TOKEN*", "*SECRET*", "*PASSW*", "*KEY*", "*CREDENTIAL*", "*PROXY*"}, upper(variable));
+/// PowerShell does not look in the current folder, so a download that was only unpacked needs its path.
+std::string own_command() {
+    const std::string own = os::executable_path();
+    const std::string program = paths::join(paths::parent(own), "gputriage.exe");
+    const bool is_on_path = any_of(words(os::variable("PATH"), ";"), [&own](const std::string& folder) {
+        return os::status(paths::with_slashes(folder)).identity == os::status(paths::parent(own)).identity;
+    });
+    return !is_on_path && os::is_file(program) ? os::native_path(program) : "gputriage";
 }
 
 }  // namespace
@@ -51,6 +59,7 @@ Question question_of(const Request& request, const Strings& own_options) {
     if (request.timeout != Request().timeout)
         add("--timeout", decimal(std::chrono::duration<double>(request.timeout).count(), 3));
     return {.command = std::move(words),
+            .program = os::is_windows && !request.probe_program.empty() ? own_command() : "gputriage",
             .environment = request.environment,
             .describes_driver = !request.driver.empty() || !request.machines.empty(),
             .required = request.required};

@@ -52,9 +52,12 @@ struct Request {
     Strings command;
     std::string folder;  ///< To run it in; empty for the current one.
     bool trace_cudnn = false;
+    bool name_kernel = false;
     bool output_to_errors = false;  ///< Standard output is kept for the report.
     /// If set, this alone gets the command's output, on the job's thread, and the command has no input.
     std::function<void(std::string_view)> take_output;
+    /// Gets the finding for a run that has stood still for long, while it goes on, on the job's thread.
+    std::function<void(Report)> take_stall;
 };
 
 /// The job that suits what was dropped: a check, a log or a saved report.

@@ -49,7 +49,8 @@ struct Block {
     bool open = true;
     bool detail = false;        ///< Left out of short forms.
     std::size_t essential = 0;  ///< Of a folded group: how many children are shown where nothing can be unfolded.
-    double fill = -1;           ///< Of a GPU's card: the share of its memory that is in use.
+    std::vector<std::pair<double, double>> plot;  ///< Of a paragraph: a curve to draw beneath it, from 0 to 1 each way.
+    double fill = -1;                             ///< Of a GPU's card: the share of its memory that is in use.
 };
 
 struct Chapter {

@@ -130,7 +130,18 @@ private:
         out_ += "<p>";
         write_line(block.kind == Block::Kind::command ? Line{{script_of(block), Span::Style::code}} : block.line);
         out_ += "</p></div>\n";
+        if (!block.plot.empty())
+            write_plot(block);
         write_blocks(block.children);
+    }
+
+    void write_plot(const Block& block) {
+        std::string points = decimal(block.plot.front().first * 1000, 0) + ",100";
+        for (const auto& [x, y] : block.plot)
+            points += " " + decimal(x * 1000, 0) + "," + decimal(100 - y * 100, 0);
+        out_ += R"(<svg class="plot" viewBox="0 0 1000 100" preserveAspectRatio="none" role="img" aria-label=")" +
+                escape_html(plain_text(block.line)) + R"("><polygon points=")" + points + " " +
+                decimal(block.plot.back().first * 1000, 0) + ",100\"/></svg>\n";
     }
 
     void write_heat_map(const Block& map) {

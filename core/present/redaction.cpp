@@ -140,7 +140,7 @@ public:
             return "HIDDEN";
         if (field == "command" && contains(text, "=") && contains(text, " ") && announces_secret("", before(text, "=")))
             return std::string(before(text, "=")) + "=SECRET";
-        if (has(FieldNames{"symbol", "symbols", "kernels", "package"}, field))
+        if (has(FieldNames{"symbol", "symbols", "kernels", "kernel", "function", "package"}, field))
             return names_.mask_paths(mask_url_secrets(text));
         const bool is_free_text = !contains(field, "version") && !contains(field, "cudnn") &&
                                   !contains(field, "driver") && !is_version(field, text);

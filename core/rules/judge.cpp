@@ -17,6 +17,7 @@
 #include "core/rules/rules.h"
 #include "core/rules/run/mere_words.h"
 #include "core/rules/run/run_outcome.h"
+#include "core/rules/run/seen_faults.h"
 
 namespace triage {
 namespace {
@@ -57,6 +58,7 @@ Diagnosis judge(const Case& c) {
     take(log_outcome(c, all.claims));
     std::vector<Message> ruled_out;
     take(weigh_leads(c, all.claims, ruled_out));
+    judge_seen_faults(c, all.claims);
     take(run_outcome(c, all.claims));
 
     std::vector<Claim> causes = rank(std::move(all.claims));

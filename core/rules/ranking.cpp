@@ -53,6 +53,7 @@ bool is_one_fault(const Finding& a, const Finding& b) {
     if (a.id != b.id || is_of_image(a) || is_of_image(b))
         return false;
     return has_id(a, "cuda.no-driver") || has_id(a, "cudnn.version-mismatch") ||
+           (has_id(a, "python.cpu-only-build") && same(a, b, "package") && same(a, b, "gpu")) ||
            ((has_id(a, "cuda.driver-too-old") || has_id(a, "cuda.no-device")) && same(a, b, "gpu") &&
             same(a, b, "driver") && (has_id(a, "cuda.driver-too-old") || same(a, b, "reason")));
 }

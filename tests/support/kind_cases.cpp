@@ -353,6 +353,59 @@ Cases trails() {
                  "'compute_120'")}};
 }
 
+Cases runs() {
+    const auto failing = [](Run run, const std::string& words = {}) {
+        run.command = {"app"};
+        run.exit_code = 1;
+        return changed(words.empty() ? Facts() : logging(words), [&run](Facts& f) { f.run = run; });
+    };
+    const auto crashing = [&](CrashCause cause) { return failing({.crashes = {{.cause = cause, .detail = "x"}}}); };
+    const auto waiting = [&](WaitKind kind) { return failing({.waits = {{.kind = kind, .seconds = 60}}}); };
+    const auto limited = [&](Resource resource, const std::string& words, const std::string& signal = {}) {
+        return failing({.signal = signal, .limits = {{resource, 64}}}, words);
+    };
+    const auto on_cpu = [](GpuWork work, const std::string& option) {
+        return Facts{.run = {.command = {"app", option},
+                             .seconds = 30,
+                             .sought_driver = true,
+                             .gpus = {{}},
+                             .gpu_work = work,
+                             .processor_seconds = 30}};
+    };
+    const auto full_gpu = [&](bool is_foreign) {
+        return failing({.loaded = {"/site/xla_cuda_plugin.so"},
+                        .gpus = {{.memory_bytes = 100, .processes = {{.bytes = 90, .is_foreign = is_foreign}}}}},
+                       "RuntimeError: CUDA error: out of memory");
+    };
+    return {{"run.crashed", crashing(CrashCause::abort)},
+            {"run.crashed/instruction", crashing(CrashCause::instruction)},
+            {"run.crashed/stack", crashing(CrashCause::stack)},
+            {"run.crashed/mapped-file", crashing(CrashCause::mapped_file)},
+            {"run.stalled", waiting(WaitKind::thread)},
+            {"run.stalled/compile", waiting(WaitKind::compile)},
+            {"run.stalled/deadlock", waiting(WaitKind::deadlock)},
+            {"run.stalled/disk", waiting(WaitKind::disk)},
+            {"run.stalled/gpu", waiting(WaitKind::gpu)},
+            {"run.stalled/input", waiting(WaitKind::input)},
+            {"run.stalled/lock-file", waiting(WaitKind::lock_file)},
+            {"run.stalled/peer", waiting(WaitKind::peer)},
+            {"run.limit/address-space", limited(Resource::address_space, "MemoryError")},
+            {"run.limit/file-size", limited(Resource::file_size, "", "SIGXFSZ")},
+            {"run.limit/locked-memory", limited(Resource::locked_memory, "mlock failed")},
+            {"run.limit/open-files", limited(Resource::open_files, "Too many open files")},
+            {"run.limit/processes", limited(Resource::processes, "can't start new thread")},
+            {"run.limit/processor-time", limited(Resource::processor_time, "", "SIGXCPU")},
+            {"run.limit/shared-memory", limited(Resource::shared_memory, "/dev/shm/a: No space left on device")},
+            {"run.gpu-unused", on_cpu(GpuWork::none, "--fast")},
+            {"run.gpu-unused/asked", on_cpu(GpuWork::none, "--device=cuda")},
+            {"run.gpu-unused/idle", on_cpu(GpuWork::idle, "--fast")},
+            {"run.variable", failing({.variables = {{.name = "MODE", .error_line = 1}}}, "Error: bad MODE")},
+            {"cuda.launch-refused", failing({.refused_launches = {{"too large"}}})},
+            {"cuda.program-error/kernel", failing({.failed_kernel = "fill"})},
+            {"cuda.out-of-memory/holder", full_gpu(true)},
+            {"cuda.out-of-memory/other-framework", full_gpu(false)}};
+}
+
 }  // namespace
 
 Facts logging(const std::string& text) {
@@ -364,7 +417,7 @@ Facts logging(const std::string& text) {
 Cases kind_cases() {
     Cases all;
     for (const auto group :
-         {gpu_code, drivers, cudnn, readings, loads, files, opencl, python, requests, images, trails})
+         {gpu_code, drivers, cudnn, readings, loads, files, opencl, python, requests, images, trails, runs})
         append(all, group());
     return all;
 }

@@ -2,8 +2,10 @@
 
 #include "core/base/requirement.h"
 #include "core/collect/run/blame.h"
+#include "core/collect/run/observations.h"
 #include "core/collect/run/run_facts.h"
 #include "core/collect/run/run_text.h"
+#include "core/collect/run/variables.h"
 #include "core/engine/output.h"
 #include "core/engine/session.h"
 #include "core/formats/binary/binary.h"
@@ -134,10 +136,12 @@ void run_events(std::string_view bytes) {
     constexpr unsigned kinds = static_cast<unsigned>(os::TraceKind::finished) + 1;
     Trace trace;
     RunText text("");
+    Observations seen(trace);
     os::TraceReader reader;
     os::TraceWriter writer([&](std::string_view frame) {
         for (const std::string_view half : {frame.substr(0, frame.size() / 2), frame.substr(frame.size() / 2)})
-            reader.take(half, [&](const os::TraceEvent& event) { trace.take(event), text.take(event); });
+            reader.take(half,
+                        [&](const os::TraceEvent& event) { trace.take(event), text.take(event), seen.take(event); });
     });
     for (const std::string& line : split(bytes, "\n")) {
         if (line.size() < 3)
@@ -150,6 +154,8 @@ void run_events(std::string_view bytes) {
     Facts facts{.run = trace.run()};
     facts.run.command = {"app"};
     facts.log = text.finish(facts.run);
+    facts.run.variables = notable_variables(trace, facts.run, facts.log);
+    facts.run.waits = seen.waits();
     for (const auto& [id, process] : trace.processes()) {
         for (const Miss& miss : process.misses)
             facts.run.not_found.push_back(

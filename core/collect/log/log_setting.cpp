@@ -146,10 +146,25 @@ std::string interpreter_of(const Log& text) {
     return is_whole_python ? paths::with_backslashes(prefix + "/python.exe") : "";
 }
 
+/// Any line may name a framework, as an environment's folder often does. One whose own file speaks the error comes
+/// first.
+const Framework* framework_in(const Log& text) {
+    const LogTopics log(text);
+    const auto speaks = [&text](const Framework& row) {
+        return any_of(text.excerpt, [&](const LogLine& line) {
+            return any_of(text.errors, [&line](const LogFact& error) { return error.line == line.number; }) &&
+                   glob_match("*-packages/" + row.package + "/*.py:*", paths::with_slashes(line.text));
+        });
+    };
+    const Framework* speaker = text.errors.size() == 1 ? find_first(frameworks(), speaks) : nullptr;
+    return speaker != nullptr
+               ? speaker
+               : find_first(frameworks(), [&log](const Framework& row) { return log.named(row.package) != nullptr; });
+}
+
 Program program_of(const Log& text) {
     const LogTopics log(text);
-    const Framework* framework =
-        find_first(frameworks(), [&log](const Framework& row) { return log.named(row.package) != nullptr; });
+    const Framework* framework = framework_in(text);
     const bool bundles_cuda = framework != nullptr && framework->bundles_cuda;
     Program program{.cuda = first_release(log, {LogTopic::build_cuda, LogTopic::stated_cuda}),
                     .cuda_is_stated = log.says(LogTopic::build_cuda),

@@ -325,12 +325,17 @@ std::vector<Target> targets_of(const Machine& machine, const std::vector<Device>
 }
 
 Values gpu_variables(const Values& environment) {
-    static const Strings patterns{"CUDA_*",    "NVIDIA_VISIBLE_DEVICES", "NVIDIA_DRIVER_CAPABILITIES",
-                                  "OCL_ICD_*", "LD_LIBRARY_PATH",        "LD_PRELOAD",
-                                  "PATH",      "CONDA_PREFIX",           "VIRTUAL_ENV"};
+    static const Strings patterns{"CUDA_*",         "NVIDIA_VISIBLE_DEVICES", "NVIDIA_DRIVER_CAPABILITIES",
+                                  "OCL_ICD_*",      "LD_LIBRARY_PATH",        "LD_PRELOAD",
+                                  "PATH",           "CONDA_PREFIX",           "VIRTUAL_ENV",
+                                  "*_SOCKET_IFNAME"};
     Values kept = environment;
     std::erase_if(kept, [](const auto& variable) { return !glob_match_any(patterns, variable.first); });
     return kept;
+}
+
+bool may_be_secret(const std::string& variable) {
+    return glob_match_any({"*TOKEN*", "*SECRET*", "*PASSW*", "*KEY*", "*CREDENTIAL*", "*PROXY*"}, upper(variable));
 }
 
 Cpu host_cpu() {

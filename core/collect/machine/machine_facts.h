@@ -36,6 +36,9 @@ std::vector<Target> targets_of(const Machine& machine, const std::vector<Device>
 /// The variables that steer GPU programs; the rest may hold secrets and stay out of reports.
 Values gpu_variables(const Values& environment);
 
+/// By its name. Reports are shared, and no loader or driver reads such a variable.
+bool may_be_secret(const std::string& variable);
+
 Platform host_platform();
 Cpu host_cpu();
 

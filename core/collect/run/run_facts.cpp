@@ -62,7 +62,7 @@ std::vector<const WatchedProcess*> worth_replaying(HostFiles& files, const Trace
                        other->environment == process.environment && other->exit_code == process.exit_code;
             };
             if (process.failed() == failed && chosen.size() < most_replayed && !any_of(chosen, is_alike) &&
-                (failed || !process.misses.empty() || touches_gpu(files, process)))
+                (failed || process.crashed || !process.misses.empty() || touches_gpu(files, process)))
                 chosen.push_back(&process);
         }
     }
@@ -120,7 +120,7 @@ Values add_run_loads(HostFiles& files, const Trace& trace, Facts& facts, const P
         }
         if (!result.load.faults.empty())
             run.set_by.insert(process->set_by.begin(), process->set_by.end());
-        if (result.load.binary && (!result.load.faults.empty() || touches_gpu(files, *process)))
+        if (result.load.binary && (!result.load.faults.empty() || process->crashed || touches_gpu(files, *process)))
             collector.add_watched(result.load);
     }
     LoadedList loaded(files, run.loaded);

@@ -1,6 +1,7 @@
 #include "core/collect/run/run_text.h"
 
 #include "core/base/containers.h"
+#include "core/base/demangle.h"
 #include "core/collect/log/log_topics.h"
 
 namespace triage {
@@ -62,6 +63,8 @@ void RunText::take_output(std::string_view lines, std::int64_t milliseconds) {
     // A picture or an archive on standard output is no message.
     if (lines.find('\0') != std::string_view::npos)
         return;
+    if (contains(lines, "] coredump: "))
+        take_core_dump(lines);
     backlog_ += lines;
     if (bytes_read_ < bytes_read_at_once + milliseconds * bytes_read_a_millisecond) {
         mentions_cudnn_status_ = mentions_cudnn_status_ || contains(backlog_, "CUDNN_STATUS_");
@@ -70,6 +73,18 @@ void RunText::take_output(std::string_view lines, std::int64_t milliseconds) {
     } else if (backlog_.size() > 2 * longest_backlog) {
         backlog_.erase(0, backlog_.size() - longest_backlog);
         skipped_output_ = true;
+    }
+}
+
+// "[…] coredump: Detected an exception of type CUDBG_EXCEPTION_WARP_ILLEGAL_ADDRESS (14)", and then the calls on the
+// GPU, of which the last is the kernel: "[…] coredump:   #0\t0x7f5f2b7a00b0\t_Z8fill_rowPi".
+void RunText::take_core_dump(std::string_view lines) {
+    for (const std::string& line : words(lines, "\r\n")) {
+        const Strings parts = words(after(line, "] coredump: "));
+        if (kernel_fault_.empty())
+            kernel_fault_ = before(after(line, "of type CUDBG_EXCEPTION_"), " ");
+        if (parts.size() >= 3 && parts[0].starts_with('#'))
+            failed_kernel_ = demangle(parts[2]);
     }
 }
 
@@ -94,6 +109,9 @@ Log RunText::finish(Run& run) {
     for (const std::string& rest : {std::string(), unfinished_[0] + "\n", unfinished_[1] + "\n"})
         take_output(rest, 0);
     run.driver_logged = driver_.was_written();
+    run.refused_launches = driver_.refused_launches();
+    run.failed_kernel = run.named_kernel ? failed_kernel_ : "";
+    run.kernel_fault = run.named_kernel ? kernel_fault_ : "";
     library_errors_ = driver_.errors(run.failed());
     add_cudnn_refusal(run);
     for (const std::string& line : library_errors_)

@@ -22,6 +22,7 @@ public:
 
 private:
     void take_output(std::string_view lines, std::int64_t milliseconds);
+    void take_core_dump(std::string_view lines);
     void add_cudnn_refusal(Run& run);
 
     LogReader reader_;
@@ -30,6 +31,8 @@ private:
     std::array<std::string, 4> unfinished_;  ///< Of the two outputs and the two logs.
     Strings library_errors_;
     std::string backlog_;
+    std::string failed_kernel_;
+    std::string kernel_fault_;
     std::int64_t bytes_read_ = 0;
     bool skipped_output_ = false;
     bool mentions_cudnn_status_ = false;

@@ -5,8 +5,10 @@
 #include "core/base/unicode.h"
 #include "core/collect/machine/machine_facts.h"
 #include "core/knowledge/libraries.h"
+#include "core/model/call_places.h"
 #include "core/os/files.h"
 #include "core/os/system.h"
+#include "core/os/watch/snapshot.h"
 
 namespace triage {
 namespace {
@@ -47,6 +49,7 @@ void note_opened(WatchedProcess& process, const std::string& path) {
         return;
     std::erase_if(process.misses, [&name](const Miss& miss) { return equal_ignoring_case(miss.name, name); });
     process.ends_with_miss = false;
+    process.is_near_gpu = process.is_near_gpu || is_cuda_library(name) || is_driver_library(name);
     if (process.opened.size() < most_libraries)
         add_unique(process.opened, path);
 }
@@ -71,9 +74,38 @@ void note_snap(WatchedProcess& process, const os::TraceEvent& event) {
         note_missed(process, contains(paths::name(name), ".") ? name : name + ".dll", event.milliseconds);
 }
 
-bool neared_gpu(const WatchedProcess& process) {
-    return any_of(process.opened,
-                  [](const std::string& path) { return is_cuda_library(path) || is_driver_library(path); });
+/// glibc reads its own variables as the program starts, and the driver reads CUDA's as it does.
+void note_variable(WatchedProcess& process, const os::Snapshot& set) {
+    constexpr std::size_t most_variables = 200;
+    const std::string written = set.text("name");
+    const std::string name(before(written, "?"));
+    const auto is_it = [&name](const RunVariable& each) { return each.name == name; };
+    if (name != written &&
+        (any_of(process.own_variables, is_it) || contains('\0' + process.assignments, '\0' + name + "=")))
+        return;
+    const PythonFrame* frame = users_frame(set.stack.python, true);
+    const RunVariable variable{name, set.text("value"),
+                               frame != nullptr ? place_of(*frame) : os::native_path(process.program), 0,
+                               set.facts.contains("late")};
+    if (variable.too_late && value_of(process.environment, name) == variable.value)
+        return;
+    std::erase_if(process.own_variables, is_it);
+    if (process.own_variables.size() < most_variables)
+        process.own_variables.push_back(variable);
+    if (name.starts_with("CUDA_") && !variable.too_late) {
+        process.environment[name] = variable.value;
+        process.set_by[name] = variable.set_at;
+    }
+}
+
+std::vector<Limit> limits_in(const os::Snapshot& snapshot) {
+    std::vector<Limit> limits;
+    for (const auto& [name, value] : snapshot.facts) {
+        if (const auto resource = enum_named<Resource>(name))
+            limits.push_back({*resource, snapshot.number(name.c_str()), snapshot.number((name + "-used").c_str()),
+                              snapshot.number((name + "-hard").c_str())});
+    }
+    return limits;
 }
 
 }  // namespace
@@ -88,6 +120,8 @@ void Trace::take(const os::TraceEvent& event) {
         return note_unseen(std::string(event.text), process);
     if (event.kind == Kind::finished)
         return finish(event);
+    if (event.kind == Kind::repeated)
+        run_.programs += run_.programs < INT32_MAX ? 1 : 0;
     if (event.kind == Kind::not_started)
         refusal_ = event.text;
     if (process == nullptr)
@@ -102,6 +136,12 @@ void Trace::take(const os::TraceEvent& event) {
         note_snap(*process, event);
     } else if (event.kind == Kind::mapped && process->mapped.size() < most_libraries) {
         process->mapped.emplace(event.text);
+    } else if (event.kind == Kind::variable) {
+        note_variable(*process, os::Snapshot::decode(event.text));
+    } else if (event.kind == Kind::limits) {
+        process->limits = limits_in(os::Snapshot::decode(event.text));
+    } else if (event.kind == Kind::crashed) {
+        process->crashed = true;
     } else if (event.kind == Kind::ended) {
         process->exit_code = event.number;
         process->ended_at = event.milliseconds;
@@ -112,8 +152,14 @@ void Trace::start(const os::TraceEvent& event) {
     Strings fields = split(event.text, nul);
     fields.resize(std::max<std::size_t>(fields.size(), 2));
     WatchedProcess process{fields[0], fields[1], "", steering_variables({fields.begin() + 2, fields.end()})};
+    process.assignments = after(after(event.text, nul), nul);
     if (const auto parent = processes_.find(event.number); parent != processes_.end()) {
         process.set_by = parent->second.set_by;
+        // What a parent has set is passed down, and is still that line's doing.
+        process.own_variables = parent->second.own_variables;
+        std::erase_if(process.own_variables, [&process](const RunVariable& each) {
+            return each.too_late || !contains('\0' + process.assignments, '\0' + each.name + "=" + each.value + '\0');
+        });
         Values both = process.environment;
         both.insert(parent->second.environment.begin(), parent->second.environment.end());
         for (const auto& [name, value] : both) {
@@ -133,7 +179,8 @@ void Trace::make_room() {
     const auto worth = [](const auto& entry) {
         const WatchedProcess& process = entry.second;
         // The first are the launchers, and those still running may yet do anything.
-        return std::tuple(entry.first <= 8, neared_gpu(process), !process.exit_code, process.failed());
+        return std::tuple(entry.first <= 8, process.is_near_gpu || process.crashed, !process.exit_code,
+                          process.failed());
     };
     auto least = processes_.begin();
     for (auto entry = processes_.begin();
@@ -148,6 +195,9 @@ void Trace::note_unseen(const std::string& reason, WatchedProcess* process) {
     const std::string program = process != nullptr ? os::native_path(process->program) : "";
     if (process != nullptr)
         process->searches_seen = false;
+    // It has been watched many times before, and loaded next to nothing.
+    if (reason == "repeated")
+        return;
     // Python asks this static program where libraries are, and it loads none.
     if (reason == "static" && paths::name(program).starts_with("ldconfig"))
         return;

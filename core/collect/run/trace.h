@@ -20,14 +20,19 @@ struct Miss {
 struct WatchedProcess {
     std::string program;
     std::string folder;
-    std::string script;  ///< The file that it was given to run, or else its arguments.
-    Values environment;  ///< The variables that steer loaders and drivers.
-    Values set_by;       ///< For each that a launcher changed: that launcher.
-    Strings opened;      ///< In order.
+    std::string script;                      ///< The file that it was given to run, or else its arguments.
+    Values environment;                      ///< The variables that steer loaders and drivers.
+    std::string assignments;                 ///< All of its variables, each ended by a NUL. They may hold secrets.
+    std::vector<RunVariable> own_variables;  ///< Those that it set itself, with their last values.
+    std::vector<Limit> limits;
+    Values set_by;   ///< For each that a launcher changed: that launcher.
+    Strings opened;  ///< In order.
     std::set<std::string> mapped;
     std::vector<Miss> misses;  ///< In order; one that was later found is taken out.
     bool ends_with_miss = false;
     bool searches_seen = true;
+    bool crashed = false;  ///< It, or a fork of it.
+    bool is_near_gpu = false;
     std::optional<int> exit_code;
     std::int64_t ended_at = 0;
 

@@ -2,20 +2,35 @@
 
 #include "core/base/containers.h"
 #include "core/collect/machine/system_records.h"
+#include "core/collect/run/observations.h"
 #include "core/collect/run/run_facts.h"
 #include "core/collect/run/run_text.h"
 #include "core/collect/run/start_fault.h"
+#include "core/collect/run/variables.h"
 #include "core/engine/failing_kernels.h"
 #include "core/engine/jobs.h"
 #include "core/engine/question.h"
+#include "core/engine/session.h"
 #include "core/engine/targets.h"
 #include "core/engine/workspace.h"
+#include "core/knowledge/libraries.h"
 #include "core/os/system.h"
 #include "core/os/system_log.h"
 #include "core/probe/convolution_reference.h"
+#include "core/rules/run/gpu_use.h"
 
 namespace triage {
 namespace {
+
+/// The driver then stops at a fault inside a kernel, prints its calls, and aborts. The dump itself is not wanted.
+Values kernel_naming_variables() {
+    return {
+        {"CUDA_ENABLE_COREDUMP_ON_EXCEPTION", "1"},
+        {"CUDA_COREDUMP_SHOW_PROGRESS", "1"},
+        {"CUDA_COREDUMP_FILE", os::is_windows ? "NUL" : "/dev/null"},
+        {"CUDA_COREDUMP_GENERATION_FLAGS",
+         "skip_nonrelocated_elf_images,skip_global_memory,skip_shared_memory,skip_local_memory,skip_constbank_memory"}};
+}
 
 os::WatchOrder order_for(const Request& request) {
     if (!request.root.empty() || !request.environment.empty())
@@ -26,8 +41,12 @@ os::WatchOrder order_for(const Request& request) {
         throw Failure("error.not-a-folder", {{"path", request.folder}});
     const os::OutputRoute output_route =
         request.output_to_errors ? os::OutputRoute::to_errors : os::OutputRoute::through;
-    return {probe_options(request).program, request.command, request.folder,
-            request.take_output ? os::OutputRoute::nowhere : output_route, request.trace_cudnn};
+    return {probe_options(request).program,
+            request.command,
+            request.folder,
+            request.take_output ? os::OutputRoute::nowhere : output_route,
+            request.trace_cudnn,
+            request.name_kernel ? kernel_naming_variables() : Values()};
 }
 
 /// The driver is asked as the program asked it: with the search path and CUDA variables that it really had.
@@ -63,8 +82,19 @@ SurveyOptions survey_for(const WatchedProcess* process, const RunText& text, con
     return {.depth = Survey::gpus_only, .probe = probe_as(process, request)};
 }
 
-void judge_loads(const Request& request, const Trace& trace, const RunText& text, Workspace& workspace, Facts& facts,
-                 const Progress& progress) {
+/// What `check` knows of a package, such as a pin that it breaks, may be why it crashed.
+void include_crashed_packages(Facts& facts) {
+    for (PythonEnvironment& environment : facts.environments) {
+        for (const Crash& crash : facts.run.crashes) {
+            if (const auto installed = environment.installed.find(crash.package);
+                installed != environment.installed.end())
+                installed->second.checked = true;
+        }
+    }
+}
+
+void judge_loads(const Request& request, const Trace& trace, const RunText& text, const Observations& seen,
+                 Workspace& workspace, Facts& facts, const Progress& progress) {
     const WatchedProcess* process = gpu_process(trace);
     const bool local = facts.targets.empty();
     // The driver takes about as long to start as the files take to read.
@@ -72,6 +102,8 @@ void judge_loads(const Request& request, const Trace& trace, const RunText& text
                              [&] { return survey_machine(survey_for(process, text, request), progress); });
     workspace.files = std::make_unique<HostFiles>();
     workspace.host_paths = add_run_loads(*workspace.files, trace, facts, progress);
+    seen.finish(*workspace.files, facts.run);
+    include_crashed_packages(facts);
     if (local &&
         (process != nullptr || !facts.gpu_libraries.empty() || !facts.packages.empty() || facts.run.fell_back ||
          any_of(facts.run.not_found, [](const FailedSearch& search) { return !search.harmless; })))
@@ -97,10 +129,23 @@ void require_started(const Trace& trace, bool interrupted, const std::string& co
                       {{"command", command}, {"cause", trace.refusal()}});
 }
 
+/// A program may wait for its input, or sleep, for as long as it likes.
+void tell_of_stall(const Request& request, std::vector<Wait> waits) {
+    if (!request.take_stall || waits.empty() || waits.front().kind < WaitKind::disk)
+        return;
+    Report report = diagnose(ReportKind::run,
+                             {.run = {.command = request.command, .interrupted = true, .waits = std::move(waits)}});
+    if (!report.findings.empty())
+        request.take_stall(std::move(report));
+}
+
 void gather_for_run(const Request& request, Workspace& workspace, Facts& facts, const Progress& progress) {
     facts.targets = named_targets(request);
     const os::WatchOrder order = order_for(request);
-    facts.question = question_of(request, request.trace_cudnn ? Strings{"--trace-cudnn"} : Strings());
+    Strings options = request.trace_cudnn ? Strings{"--trace-cudnn"} : Strings();
+    if (request.name_kernel)
+        options.emplace_back("--name-kernel");
+    facts.question = question_of(request, options);
     facts.question.command.emplace_back("--");
     append(facts.question.command, request.command);
 
@@ -108,6 +153,8 @@ void gather_for_run(const Request& request, Workspace& workspace, Facts& facts, 
                      .earlier_kills = os::memory_limit().value_or(os::MemoryLimit()).kills};
     Trace trace;
     RunText text(request.encoding);
+    Observations seen(trace);
+    std::optional<std::int64_t> tell_at;
     if (request.take_output)
         progress.report("stage.running", request.command.front());
     const bool interrupted = os::watch(
@@ -115,10 +162,22 @@ void gather_for_run(const Request& request, Workspace& workspace, Facts& facts, 
         [&](const os::TraceEvent& event) {
             trace.take(event);
             text.take(event);
+            seen.take(event);
+            if (event.kind == os::TraceKind::opened && has(Strings{"cuda", "nvcuda"}, library_stem(event.text)))
+                seen.meter().start(probe_options(request), static_cast<double>(event.milliseconds) / 1000);
+            // The waits of one look are followed by the next sample. A program that is stuck may outlive Ctrl+C.
+            constexpr std::int64_t time_to_stop = 2000;
+            if (event.kind == os::TraceKind::waiting)
+                tell_at = event.milliseconds + os::Snapshot::decode(event.text).number("stopped") * time_to_stop;
+            if (event.kind == os::TraceKind::activity && tell_at && event.milliseconds >= *tell_at) {
+                tell_at.reset();
+                tell_of_stall(request, seen.waits());
+            }
             if (event.kind == os::TraceKind::output && request.take_output)
                 request.take_output(event.text);
         },
         progress);
+    seen.meter().stop();
     const std::string folder = os::absolute_path(request.folder.empty() ? "." : request.folder);
     require_started(trace, interrupted, request.command.front(), folder);
     Run& run = facts.run = trace.run();
@@ -126,10 +185,16 @@ void gather_for_run(const Request& request, Workspace& workspace, Facts& facts, 
     run.folder = os::native_path(folder);
     run.interrupted = interrupted && (run.exit_code != 0 || !trace.finished());
     run.traced_cudnn = request.trace_cudnn;
+    run.named_kernel = request.name_kernel;
     facts.log = text.finish(run);
+    run.variables = notable_variables(trace, run, facts.log);
+    for (const RunVariable& variable : run.variables) {
+        if (!variable.set_at.empty() && !variable.too_late)
+            run.set_by.emplace(variable.name, variable.set_at);
+    }
     // Stopping the command is no reason to leave it unjudged.
     const Progress after_stop;
-    judge_loads(request, trace, text, workspace, facts, progress.cancelled() ? after_stop : progress);
+    judge_loads(request, trace, text, seen, workspace, facts, progress.cancelled() ? after_stop : progress);
     time.until = os::seconds_since_1970() + 1;
     if (run.failed())
         facts.records = read_system_records(time, after_stop);
@@ -143,6 +208,8 @@ Summary sum_up_run(const Facts& facts) {
         return {Status::info, "run-failed-by-itself"};
     if (!run.unseen.empty())
         return {Status::info, "ran-partly-seen"};
+    if (is_long_without_gpu(facts))
+        return {Status::info, "ran-without-gpu"};
     return {Status::ok, run.driver_library.empty() ? "ran-without-cuda" : "ran"};
 }
 

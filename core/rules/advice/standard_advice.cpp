@@ -12,7 +12,7 @@ namespace {
 Fix ask_again(Message action, const Case& c, const Finding& finding, Strings options = {}) {
     if (finding.severity != Severity::error)
         append(options, {"--fail-on", finding.severity == Severity::warning ? "warning" : "unknown"});
-    Strings words{"gputriage"};
+    Strings words{c.facts.question.program};
     append(words, c.facts.question.command);
     words.insert(std::find(words.begin(), words.end(), "--"), options.begin(), options.end());
     return {.action = std::move(action), .steps = {Manual{words}}, .place = {c.facts.machine.platform}};
@@ -50,6 +50,10 @@ Fix way_to_verify(const Case& c, const Claim& claim) {
     const Run& run = c.facts.run;
     if (run && has_id(finding, "cudnn.not-supported") && !run.traced_cudnn)
         return ask_again({"verify.trace-cudnn"}, c, finding, {"--trace-cudnn"});
+    if (run && !run.named_kernel && c.system.platform != Platform::windows &&
+        glob_match_any({"cuda.program-error", "cuda.program-error/address", "cuda.program-error/xid"},
+                       kind_of(finding)))
+        return ask_again({"verify.name-kernel"}, c, finding, {"--name-kernel"});
     // Asking a silent driver again under the same limit would prove nothing.
     if (((claim.is_from_log() ||
           (claim.symptom != nullptr && claim.symptom->event != nullptr && c.facts.trail.is_followed())) &&

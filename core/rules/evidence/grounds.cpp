@@ -20,7 +20,7 @@ Ground ground_of(const Case& c, const Claim& claim) {
         return is_in_library_log(c, claim.symptom->seen.line) ? Ground::seen : Ground::words;
     if (claim.symptom != nullptr)
         return claim.symptom->seen.source == Source::simulated_load && !c.facts.run ? Ground::files : Ground::seen;
-    if (finding.confidence != Confidence::measured)
+    if (finding.confidence != Confidence::measured && !has_id(finding, "run.variable"))
         return finding.id.starts_with("log.") ? Ground::words : Ground::files;
     const bool was_tried =
         has_id(finding, "python.import-failed") ||

@@ -8,7 +8,6 @@
 #include "core/knowledge/cuda_releases.h"
 #include "core/knowledge/frameworks.h"
 #include "core/knowledge/image_choice.h"
-#include "core/knowledge/knowledge.h"
 #include "core/knowledge/libraries.h"
 #include "core/knowledge/packages.h"
 #include "core/rules/gpu_code/amd_target.h"
@@ -294,7 +293,7 @@ Ruling kernel_images(const Case& c) {
             // Error 218 does not say why the PTX was refused. Only a toolkit that is newer than the driver does.
             if (refusal.ptx_too_new && symptom.weight == Weight::general &&
                 (target.cuda.empty() || c.system.toolkit <= Version(target.cuda)))
-                set_kind(finding, *kind_named("cuda.ptx-too-new/not-compiled"));
+                set_kind(finding, "cuda.ptx-too-new/not-compiled");
             else
                 explain_unseen_refusal(c, finding, refusal, target);
             ruling.add(std::move(finding), &symptom);

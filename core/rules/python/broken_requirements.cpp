@@ -47,7 +47,8 @@ private:
                 if (was_imported(package) && !requirement.name.starts_with("nvidia-"))
                     outlook = Outlook::may_work;
                 if (outlook != Outlook::may_work ||
-                    (installer_.has(requirement.name) && !c_.facts.run && !is_condas_choice(package, requirement.name)))
+                    (installer_.has(requirement.name) && (!c_.facts.run || has_crashed(package)) &&
+                     !is_condas_choice(package, requirement.name)))
                     by_cause[of_framework ? "/" + requirement.name : package].push_back(
                         {package, &requirement, outlook});
             };
@@ -62,6 +63,10 @@ private:
             }
         }
         return by_cause;
+    }
+
+    bool has_crashed(const std::string& name) const {
+        return any_of(c_.facts.run.crashes, [&name](const Crash& crash) { return crash.package == name; });
     }
 
     bool was_imported(const std::string& name) const {
@@ -128,7 +133,8 @@ private:
         if ((!requirement.extra().empty() && !is_plug_in) ||
             (installed != nullptr && (installed->version.empty() || requirement.allows(installed->version))))
             return false;
-        if (installed != nullptr && (stumbles_over(name, requirement) || checks_itself(name, requirement)))
+        if (installed != nullptr &&
+            (stumbles_over(name, requirement) || checks_itself(name, requirement) || has_crashed(name)))
             return true;
         const bool of_gpu_stack = is_for_gpu(requirement.name) ||
                                   (requirement.name.starts_with("nvidia-") && requirement.name != "nvidia-ml-py");

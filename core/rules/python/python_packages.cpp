@@ -68,8 +68,15 @@ Ruling python_packages(const Case& c) {
     }
     if (!c.facts.packages.empty())
         ruling.report(CheckKey::packages, ruling.found_fault());
+    // What a run has loaded says better than its words which build is meant.
+    const Package* seen =
+        c.facts.run ? find_first(c.facts.packages, [](const Package& each) { return each.cpu_only; }) : nullptr;
+    const bool is_loaded =
+        any_of(c.facts.packages, [&c](const Package& each) { return each.name == c.program.package.name; });
     for (const auto& [symptom, build] : c.symptoms_of<CpuOnlyBuild>())
-        ruling.add(without_gpu_code(c, finding_from(c, symptom, "python.cpu-only-build"), c.program.package), &symptom);
+        ruling.add(without_gpu_code(c, finding_from(c, symptom, "python.cpu-only-build"),
+                                    seen != nullptr && !is_loaded ? *seen : c.program.package),
+                   &symptom);
     return ruling;
 }
 

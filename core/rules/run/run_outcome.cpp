@@ -52,7 +52,8 @@ Ruling run_outcome(const Case& c, std::vector<Claim>& claims) {
     const auto some = [&claims](auto predicate) {
         return any_of(claims, [&predicate](const Claim& claim) { return predicate(claim.finding); });
     };
-    bool has_cause = some([](const Finding& finding) { return finding.severity == Severity::error; });
+    bool has_cause = some(
+        [](const Finding& finding) { return finding.severity == Severity::error || has_id(finding, "run.stalled"); });
     if (any_of(run.unseen, [](const TraceGap& unseen) { return unseen.reason == "no-room"; })) {
         const bool ended_it = run.failed() && !has_cause;
         ruling.add(
