@@ -9,7 +9,7 @@ FAKE nvmlSystemGetDriverVersion(char* text, unsigned size) {
     return std::snprintf(text, size, "460.84") < 0 ? 1 : 0;
 }
 FAKE nvmlDeviceGetCount_v2(unsigned* count) {
-    return answer(count, fake_mode() == "hot" || fake_mode() == "superchip" ? 1 : 0);
+    return answer(count, fake_mode() == "hot" || fake_mode() == "busy" || fake_mode() == "superchip" ? 1 : 0);
 }
 FAKE nvmlDeviceGetHandleByIndex_v2(unsigned, void**) {
     return 0;
@@ -22,6 +22,13 @@ FAKE nvmlDeviceGetTemperature(void*, int, unsigned* celsius) {
 }
 FAKE nvmlDeviceGetCurrentClocksThrottleReasons(void*, unsigned long long* reasons) {
     return answer(reasons, 0x4 | 0x8 | 0x40);
+}
+
+FAKE nvmlDeviceGetUtilizationRates(void*, unsigned* gpu_and_memory) {
+    return fake_mode() == "busy" ? answer(gpu_and_memory, 80) : 3;
+}
+FAKE nvmlDeviceGetMemoryInfo(void*, unsigned long long* total_free_used) {
+    return fake_mode() == "busy" ? answer(total_free_used, 4ULL << 30) + answer(total_free_used + 2, 3ULL << 30) : 3;
 }
 
 // Only the superchip's driver answers the newer calls. 3 is "not supported".
