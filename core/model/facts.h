@@ -6,6 +6,7 @@
 #include "core/model/container_image.h"
 #include "core/model/files.h"
 #include "core/model/finding.h"
+#include "core/model/history.h"
 #include "core/model/log.h"
 #include "core/model/machine.h"
 #include "core/model/plan.h"
@@ -35,6 +36,12 @@ struct Difference {
     std::string second;
 };
 
+/// Machines that are alike, and how they differ from the largest such group.
+struct MachineGroup {
+    Strings members;
+    std::vector<Difference> differences;
+};
+
 /// All that a job has gathered, as plain values.
 struct Facts {
     bool cancelled = false;
@@ -54,6 +61,9 @@ struct Facts {
     SystemRecords records;
     Run run;
     std::vector<Difference> differences;
+    std::vector<MachineGroup> machine_groups;  ///< The largest first.
+    std::vector<Change> changes;               ///< Newest first.
+    History history;
     PackageRequest requested;
     Plan plan;
     Question question;

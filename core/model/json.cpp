@@ -349,6 +349,24 @@ std::string report_to_json(const Report& report) {
     return Writer(false).finish(report);
 }
 
+std::string to_json(const RememberedRun& run) {
+    return Writer(false).finish(run);
+}
+
+std::optional<RememberedRun> remembered_run_from_json(std::string_view text) {
+    const Json json = nests_too_deep(text) ? Json() : Json::parse(text, nullptr, false);
+    if (!json.is_object() || !json.value("format", Json()).is_number_integer())
+        return std::nullopt;
+    RememberedRun run{.format = json["format"].get<int>()};
+    try {
+        if (run.format <= RememberedRun::newest_format)
+            Reader(false).read(json, run);
+    } catch (const WrongType&) {
+        return std::nullopt;
+    }
+    return run;
+}
+
 Report report_from_json(std::string_view text) {
     if (nests_too_deep(text))
         throw Failure("error.not-a-report");

@@ -16,6 +16,10 @@ Report report_from_json(std::string_view text);
 /// Whether text starts like a saved report.
 bool looks_like_report(std::string_view start);
 
+std::string to_json(const RememberedRun& run);
+/// Nothing for a damaged one. Of a later format, only the number is read.
+std::optional<RememberedRun> remembered_run_from_json(std::string_view text);
+
 /// A copy with every string rewritten. The function gets the field's name and its value.
 using Rewrite = std::function<std::string(std::string_view field, const std::string& value)>;
 Report rewrite_strings(const Report& report, const Rewrite& rewrite);

@@ -146,6 +146,10 @@ TRIAGE_FIELDS(PlannedPackage, name, version, cuda, known_from)
 TRIAGE_FIELDS(Plan, packages, steps, commands, notes, pypi_steps, pypi_commands, python, platform, tables_date)
 
 TRIAGE_FIELDS(Difference, subject, first, second)
+TRIAGE_FIELDS(MachineGroup, members, differences)
+TRIAGE_FIELDS(Change, what, from, to, when, kind, entry, involvement)
+TRIAGE_FIELDS(History, last_worked, notes)
+TRIAGE_FIELDS(RememberedRun, format, when, packages, libraries, driver, kernel, variables)
 TRIAGE_FIELDS(ImageLayer, digest, bytes, step)
 TRIAGE_FIELDS(DriverFile, path, kind, version, precedes_host)
 TRIAGE_FIELDS(CompatFolder, path, driver, branches, forced)
@@ -155,7 +159,7 @@ TRIAGE_FIELDS(FleetRow, status, finding, answer)
 TRIAGE_FIELDS(Layer, kind, status, name, note, blamed)
 TRIAGE_FIELDS(Report, format, version, kind, created, subjects, cancelled, status, summary, findings, checks, targets,
               devices, files, unread, gpu_libraries, packages, environments, applications, kernels, machine, log, trail,
-              run, differences, plan, stack, simulated, image, fleet, masked)
+              run, differences, machine_groups, changes, history, plan, stack, simulated, image, fleet, masked)
 
 TRIAGE_FIELDS(ModuleBatch, path, extents, needs_jit)
 TRIAGE_FIELDS(ProbeRequest, task, library, trials, quick, toolkit, batches, sm, source, build_options, convolution,

@@ -226,6 +226,8 @@ inline constexpr auto finding_kinds = std::to_array<std::string_view>({
     "python.toolkit-mismatch",
     "rocm.error",
     "rocm.error/zluda",
+    "run.changed",
+    "run.changed/restart",
     "run.cpu-fallback",
     "run.crashed",
     "run.crashed/instruction",

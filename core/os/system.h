@@ -41,6 +41,8 @@ std::string locale_name();
 std::int64_t seconds_since_1970();
 /// UTC, as in ISO 8601.
 std::string time_text(std::int64_t seconds_since_1970);
+/// From "2026-01-02 03:04:05" or ISO 8601. Without a zone it is this machine's local time. Zero for any other text.
+std::int64_t seconds_at(std::string_view time);
 inline std::string current_time() {
     return time_text(seconds_since_1970());
 }

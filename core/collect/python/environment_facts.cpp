@@ -186,6 +186,16 @@ PythonEnvironment outline_environment(HostFiles& files, const PythonContext& pyt
     return environment;
 }
 
+}  // namespace
+
+PythonEnvironment list_environment(HostFiles& files, const PythonContext& python) {
+    PythonEnvironment environment = outline_environment(files, python);
+    for (const Distribution& package : files.distributions(python.site_packages.front()))
+        environment.installed[package.name] = {
+            .version = package.version, .requirements = package.requirements, .origin = package.origin};
+    return environment;
+}
+
 std::optional<PythonContext> python_on_path(HostFiles& files) {
     for (const std::string& folder : words(os::variable("PATH"), os::is_windows ? ";" : ":")) {
         for (const char* name : {"python", "python3", "python.exe"}) {
@@ -198,8 +208,6 @@ std::optional<PythonContext> python_on_path(HostFiles& files) {
     }
     return std::nullopt;
 }
-
-}  // namespace
 
 std::vector<PythonEnvironment> local_environments() {
     const Values variables = os::environment();

@@ -15,6 +15,11 @@ std::optional<PythonEnvironment> active_environment();
 /// The version of its torch, and the CUDA release that this was built with.
 std::pair<std::string, std::string> active_torch();
 
+/// With what it takes to install into it, and nothing that needs its binaries read.
+PythonEnvironment list_environment(HostFiles& files, const PythonContext& python);
+/// The one that `python` starts in this shell.
+std::optional<PythonContext> python_on_path(HostFiles& files);
+
 /// The subject's Python with all that rules need to know of its packages. `checked` are the subject's files.
 PythonEnvironment describe_environment(HostFiles& files, const Subject& subject, const Packages& packages,
                                        std::span<const FileReport> checked, std::span<const Package> gpu_packages);
