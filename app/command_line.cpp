@@ -33,8 +33,9 @@ bool names_a_target(const Request& request) {
 /// Our own arguments, and the command after `run`. That starts behind "--", or else at the first word that is no
 /// option.
 std::pair<Strings, Strings> split_off_command(const Strings& arguments) {
-    static const Strings switches{"--redact",      "--no-redact",   "-v", "--verbose", "--quick",  "--whole-log",
-                                  "--trace-cudnn", "--name-kernel", "-h", "--help",    "--version"};
+    static const Strings switches{
+        "--redact",      "--no-redact",   "-v",           "--verbose", "--quick", "--whole-log",
+        "--trace-cudnn", "--name-kernel", "--no-history", "-h",        "--help",  "--version"};
     bool after_run = false;
     for (auto word = arguments.begin(); word != arguments.end(); ++word) {
         if (after_run && (*word == "--" || !word->starts_with('-')))
@@ -127,6 +128,11 @@ private:
         CLI::App* run = add_command(ReportKind::run);
         run->add_flag("--trace-cudnn", request_.trace_cudnn, help("trace-cudnn"));
         run->add_flag("--name-kernel", request_.name_kernel, help("name-kernel"));
+        run->add_flag("--no-history", request_.no_history, help("no-history"));
+
+        add_command(ReportKind::changes)->add_option_function<std::string>("PATH", [this](const std::string& path) {
+            request_.paths = {path};
+        });
 
         CLI::App* advise = add_command(ReportKind::advise);
         advise->add_option("PACKAGE", request_.packages);
@@ -141,7 +147,7 @@ private:
             ->required()
             ->expected(1)
             ->allow_extra_args(false);
-        add_command(ReportKind::diff)->add_option("REPORT", request_.paths)->required()->expected(2);
+        add_command(ReportKind::diff)->add_option("REPORT", request_.paths)->required()->expected(2, -1);
         add_convolution(add_command(ReportKind::conv));
         app_.add_subcommand("finding", help("finding"))->add_option("ID", finding_);
         app_.add_subcommand("completion", help("completion"))
@@ -252,7 +258,9 @@ private:
             (request_.kind != ReportKind::inspect || request_.saved_report))
             throw Failure("error.libraries-not-taken");
         const bool compares_folders = request_.kind == ReportKind::diff && any_of(request_.paths, os::is_folder);
-        if (!job_spec(request_.kind).takes_target && !compares_folders && names_a_target(request_))
+        Request rootless = request_;
+        rootless.root = request_.kind == ReportKind::changes ? "" : request_.root;
+        if (!job_spec(request_.kind).takes_target && !compares_folders && names_a_target(rootless))
             throw Failure("error.target-not-taken");
     }
 

@@ -124,6 +124,7 @@ void MainWindow::make_tools_menu() {
             add_subject({.libraries_from = folder.toStdString()});
     });
     add_action(tools, "window.run-and-watch", QKeySequence("Ctrl+R"), [this] { choose_command({}); });
+    add_action(tools, "title.changes", {}, [this] { add_subject({.kind = ReportKind::changes}); });
     add_action(tools, "window.what-to-install", QKeySequence("Ctrl+I"), &MainWindow::choose_packages);
     add_action(tools, "window.convolution", {},
                [this] { ask_for_convolution(this, [this](Request request) { add_subject(std::move(request)); }); });

@@ -4,6 +4,7 @@
 
 #include "core/base/containers.h"
 #include "core/base/paths.h"
+#include "core/collect/history/past.h"
 #include "core/collect/log/log_topics.h"
 #include "core/collect/machine/system_records.h"
 #include "core/collect/python/import_prediction.h"
@@ -190,6 +191,9 @@ private:
         for (std::string& path : facts.trail.followed)
             path = os::native_path(path);
         facts.machine.platform = host_platform();
+        // What has changed since the text was saved cannot be its cause.
+        if (!facts.trail.changed_since)
+            add_changes_before_failure(files_, facts, progress_);
         facts.records = records.get();
         std::erase_if(facts.records.events,
                       [&facts](const SystemEvent& event) { return is_of_replaced_file(facts, event); });

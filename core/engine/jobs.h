@@ -25,6 +25,8 @@ struct JobSpec {
     /// Throws Failure if the job cannot be done. After a cancel, the facts hold what was finished.
     void (*gather)(const Request&, Workspace&, Facts&, const Progress&) = nullptr;
     Summary (*sum_up)(const Facts&) = nullptr;
+    /// For what depends on the verdict.
+    void (*afterwards)(const Request&, Report&) = nullptr;
 };
 
 /// In the order of the command line's help.

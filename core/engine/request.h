@@ -53,6 +53,7 @@ struct Request {
     std::string folder;  ///< To run it in; empty for the current one.
     bool trace_cudnn = false;
     bool name_kernel = false;
+    bool no_history = false;        ///< Nothing of this run is remembered.
     bool output_to_errors = false;  ///< Standard output is kept for the report.
     /// If set, this alone gets the command's output, on the job's thread, and the command has no input.
     std::function<void(std::string_view)> take_output;

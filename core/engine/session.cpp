@@ -46,6 +46,11 @@ void sum_up(Report& report) {
     report.status = summary.status;
     report.summary = {"summary." + summary.sentence,
                       {{"gpus", shortlist(gpus, 3)}, {"count", std::to_string(report.differences.size())}}};
+    if (report.kind == ReportKind::changes && !report.changes.empty())
+        report.summary.values["day"] = before(report.changes.front().when, "T");
+    if (!report.machine_groups.empty())
+        report.summary.values.insert({{"groups", std::to_string(report.machine_groups.size())},
+                                      {"alike", std::to_string(report.machine_groups.front().members.size())}});
     if (const Check* fit =
             find_first(report.checks, [](const Check& each) { return each.subject.values.contains("builds"); }))
         report.summary.values["builds"] = value_of(fit->subject.values, "builds");
@@ -102,7 +107,7 @@ Report reopen(const std::string& path) {
     report.reopened = true;
     // Release 0.1 saved none.
     if (report.stack.empty() && is_known(report.kind) && report.kind != ReportKind::diff &&
-        !report.summary.key.starts_with("summary.environments"))
+        report.kind != ReportKind::changes && !report.summary.key.starts_with("summary.environments"))
         report.stack = stack_of(case_of(report), report.findings);
     return report;
 }
@@ -125,6 +130,8 @@ Report Session::run(const Request& request, const Progress& progress) {
     // Cancelling a run stops its command, and all that it did is still judged.
     facts.cancelled = progress.cancelled() && !facts.run;
     Report report = diagnose(request.kind, std::move(facts));
+    if (const auto afterwards = job_spec(request.kind).afterwards)
+        afterwards(request, report);
     report.subjects = request.paths.empty() ? request.packages : request.paths;
     std::erase(report.subjects, "-");
     report.simulated = job_spec(request.kind).reads_files && (!request.environment.empty() || !request.root.empty());
@@ -194,7 +201,7 @@ Report diagnose(ReportKind kind, Facts facts) {
     give_verdicts(report);
     const Case c = case_of(report);
     Diagnosis diagnosis = judge(c);
-    if (kind != ReportKind::diff)
+    if (kind != ReportKind::diff && kind != ReportKind::changes)
         report.stack = stack_of(c, diagnosis.findings);
     report.findings = std::move(diagnosis.findings);
     report.checks = std::move(diagnosis.checks);

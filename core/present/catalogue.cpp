@@ -110,6 +110,12 @@ void localise(Report& report, Language language) {
     }
     for (Difference& difference : report.differences)
         localise(difference.subject, language);
+    for (MachineGroup& group : report.machine_groups) {
+        for (Difference& difference : group.differences)
+            localise(difference.subject, language);
+    }
+    for (Message& note : report.history.notes)
+        localise(note, language);
     for (Layer& layer : report.stack)
         localise(layer.note, language);
     for (FleetRow& row : report.fleet)

@@ -61,6 +61,7 @@ Composer::Blocks findings_chapter(const Composer& c);
 Composer::Blocks checks_chapter(const Composer& c);
 Composer::Blocks differences_chapter(const Composer& c);
 Composer::Blocks plan_chapter(const Composer& c);
+Composer::Blocks changes_chapter(const Composer& c);
 Composer::Blocks run_chapter(const Composer& c);
 Composer::Blocks fleet_chapter(const Composer& c);
 Composer::Blocks environments_chapter(const Composer& c);

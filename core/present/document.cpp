@@ -167,6 +167,7 @@ Document make_document(const Report& report, Language language, bool with_tree_d
                                                               {"findings", findings_chapter},
                                                               {"fleet", fleet_chapter},
                                                               {"differences", differences_chapter},
+                                                              {"changes", changes_chapter},
                                                               {"run", run_chapter},
                                                               {"packages", packages_chapter},
                                                               {"gpu-code", gpu_code_chapter},
@@ -180,7 +181,7 @@ Document make_document(const Report& report, Language language, bool with_tree_d
         Composer::Blocks blocks = write(c);
         // The answer about a failure must not be pushed off the screen, nor push off the program's own output.
         const bool in_background = (report.run || report.trail.is_followed()) && write != findings_chapter &&
-                                   write != run_chapter && write != checks_chapter;
+                                   write != changes_chapter && write != run_chapter && write != checks_chapter;
         for (Block& block : blocks)
             block.detail = block.detail || in_background;
         if (!blocks.empty())

@@ -1,4 +1,5 @@
 #include "core/base/containers.h"
+#include "core/model/findings.h"
 #include "core/present/composer.h"
 
 namespace triage {
@@ -27,13 +28,23 @@ Composer::Blocks checks_chapter(const Composer& c) {
 }
 
 Composer::Blocks differences_chapter(const Composer& c) {
-    if (c.report.differences.empty())
-        return {};
-    Block table = c.table({"what", "first", "second"});
-    const auto side = [&c](const std::string& text) { return Line{text.empty() ? c.faint("—") : c.code(text)}; };
-    for (const Difference& difference : c.report.differences)
-        table.rows.push_back({{c.plain(difference.subject.text)}, side(difference.first), side(difference.second)});
-    return {table};
+    const auto table_of = [&c](const Strings& headings, const std::vector<Difference>& differences) {
+        Block table = c.table(headings);
+        const auto side = [&c](const std::string& text) { return Line{text.empty() ? c.faint("—") : c.code(text)}; };
+        for (const Difference& difference : differences)
+            table.rows.push_back({{c.plain(difference.subject.text)}, side(difference.first), side(difference.second)});
+        return table;
+    };
+    Composer::Blocks blocks;
+    if (!c.report.differences.empty())
+        blocks.push_back(table_of({"what", "first", "second"}, c.report.differences));
+    for (const MachineGroup& group : c.report.machine_groups) {
+        blocks.push_back(
+            c.paragraph({c.strong(std::to_string(group.members.size()) + " × "), c.code(shortlist(group.members, 6))}));
+        if (!group.differences.empty())
+            blocks.push_back(table_of({"what", "most", "these"}, group.differences));
+    }
+    return blocks;
 }
 
 Composer::Blocks log_chapter(const Composer& c) {

@@ -153,6 +153,9 @@ public:
 private:
     /// Fields of many names hold a version and nothing else.
     static bool is_version(std::string_view field, std::string_view text) {
+        // Debian's look like "1.3.239.0-1".
+        if ((field == "from" || field == "to") && !text.empty() && is_digit(text[0]) && !contains(text, "/"))
+            return true;
         return field != "command" && field != "text" && text.find_first_not_of("0123456789.") == std::string_view::npos;
     }
 

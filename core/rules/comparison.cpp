@@ -95,6 +95,14 @@ private:
 
 }  // namespace
 
+std::string outline_of(const Report& report) {
+    std::string text;
+    const Outline outline(report);
+    for (const auto& [row, values] : outline.rows)
+        text += row.first + '\0' + row.second + '\0' + join(values, ", ") + '\0';
+    return text;
+}
+
 std::vector<Difference> compare_reports(const Report& first, const Report& second) {
     const Outline one(first);
     const Outline other(second);

@@ -9,6 +9,7 @@
 #include "core/rules/advice/standard_advice.h"
 #include "core/rules/evidence/grounds.h"
 #include "core/rules/evidence/leads.h"
+#include "core/rules/history/going_back.h"
 #include "core/rules/image/dockerfile.h"
 #include "core/rules/log/log_outcome.h"
 #include "core/rules/log/log_remarks.h"
@@ -59,6 +60,7 @@ Diagnosis judge(const Case& c) {
     std::vector<Message> ruled_out;
     take(weigh_leads(c, all.claims, ruled_out));
     judge_seen_faults(c, all.claims);
+    judge_changes(c, all.claims);
     take(run_outcome(c, all.claims));
 
     std::vector<Claim> causes = rank(std::move(all.claims));
@@ -73,6 +75,7 @@ Diagnosis judge(const Case& c) {
         diagnosis.findings.push_back(std::move(cause.finding));
     }
     make_one_plan(c, diagnosis.findings);
+    advise_going_back(c, diagnosis.findings);
     for (std::size_t i = 0; i < causes.size(); ++i) {
         // What a probe found is a fault of the host.
         if (c.facts.image && (causes[i].symptom == nullptr || causes[i].symptom->seen.source != Source::probe))

@@ -35,6 +35,8 @@ int run_test_classes(int count, char** values) {
                              "CUDA_DISABLE_PTX_JIT", "LANGUAGE"})
         qunsetenv(name);
     qputenv("LC_ALL", "C.UTF-8");
+    const QTemporaryDir state;
+    qputenv(os::is_windows ? "LOCALAPPDATA" : "XDG_STATE_HOME", state.path().toUtf8());
     const bool one_class = count > 1 && test_classes().contains(values[1]);
     int failures = 0;
     for (const auto& [name, make] : test_classes()) {

@@ -400,6 +400,14 @@ Cases runs() {
             {"run.gpu-unused/asked", on_cpu(GpuWork::none, "--device=cuda")},
             {"run.gpu-unused/idle", on_cpu(GpuWork::idle, "--fast")},
             {"run.variable", failing({.variables = {{.name = "MODE", .error_line = 1}}}, "Error: bad MODE")},
+            {"run.changed",
+             changed(failing({}),
+                     [](Facts& f) {
+                         f.changes = {{"numpy", "1.26.4", "2.1.0", "", ChangeKind::package, 1, Involvement::named}};
+                         f.history.last_worked = "2026-01-02T03:04:05Z";
+                     })},
+            {"run.changed/restart",
+             changed(failing({.sought_driver = true}), [](Facts& f) { f.history.awaits_restart = true; })},
             {"cuda.launch-refused", failing({.refused_launches = {{"too large"}}})},
             {"cuda.program-error/kernel", failing({.failed_kernel = "fill"})},
             {"cuda.out-of-memory/holder", full_gpu(true)},

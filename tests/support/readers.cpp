@@ -1,6 +1,7 @@
 #include "tests/support/readers.h"
 
 #include "core/base/requirement.h"
+#include "core/collect/history/package_logs.h"
 #include "core/collect/run/blame.h"
 #include "core/collect/run/observations.h"
 #include "core/collect/run/run_facts.h"
@@ -167,6 +168,8 @@ void run_events(std::string_view bytes) {
 }
 
 void python_text(std::string_view bytes) {
+    for (const auto read : {read_system_package_log, read_conda_history, read_git_log})
+        read(bytes);
     read_python_source(bytes);
     for (const std::string& line : split(bytes, "\n")) {
         const Requirement requirement = parse_requirement(line);

@@ -1,6 +1,8 @@
 #include <future>
 
 #include "core/base/containers.h"
+#include "core/collect/history/past.h"
+#include "core/collect/history/remembered_runs.h"
 #include "core/collect/machine/system_records.h"
 #include "core/collect/run/observations.h"
 #include "core/collect/run/run_facts.h"
@@ -145,6 +147,8 @@ void gather_for_run(const Request& request, Workspace& workspace, Facts& facts, 
     Strings options = request.trace_cudnn ? Strings{"--trace-cudnn"} : Strings();
     if (request.name_kernel)
         options.emplace_back("--name-kernel");
+    if (request.no_history)
+        options.emplace_back("--no-history");
     facts.question = question_of(request, options);
     facts.question.command.emplace_back("--");
     append(facts.question.command, request.command);
@@ -198,6 +202,21 @@ void gather_for_run(const Request& request, Workspace& workspace, Facts& facts, 
     time.until = os::seconds_since_1970() + 1;
     if (run.failed())
         facts.records = read_system_records(time, after_stop);
+    if (run.failed() || run.fell_back || !run.crashes.empty())
+        add_changes_before_failure(*workspace.files, facts, after_stop);
+}
+
+/// A server or a window is ended by its user, after it has worked.
+void remember_if_it_worked(const Request& request, Report& report) {
+    constexpr double well_under_way = 60;
+    const Run& run = report.run;
+    const bool served = run.seconds >= well_under_way ||
+                        any_of(run.waits, [](const Wait& each) { return each.kind == WaitKind::requests; });
+    if (request.no_history || !run || run.failed() || (run.interrupted && !served) || report.status == Status::error)
+        return;
+    HostFiles files;
+    const auto python = python_in_use(files, report);
+    remember(run, python ? python->prefix : "", state_after(files, run, python), report.history.notes);
 }
 
 Summary sum_up_run(const Facts& facts) {
@@ -220,7 +239,8 @@ JobSpec run_job() {
             .takes_target = true,
             .starts_command = true,
             .gather = gather_for_run,
-            .sum_up = sum_up_run};
+            .sum_up = sum_up_run,
+            .afterwards = remember_if_it_worked};
 }
 
 }  // namespace triage

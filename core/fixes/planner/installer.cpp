@@ -256,12 +256,17 @@ Steps Installer::reinstall(const std::string& package) const {
         return from_origin(package);
     if (has(package) && !find(package)->conda_name.empty())
         return reinstall_by_conda(find(package)->conda_name);
-    InstallOptions options{.reinstall = true, .no_deps = true, .no_cache = true};
+    return install_pins({pinned(package)}, {.reinstall = true, .no_deps = true, .no_cache = true});
+}
+
+Steps Installer::install_pins(const Strings& pins, InstallOptions options) const {
     // Builds with a local version are on PyTorch's own index.
-    const Family* family = family_of(package);
-    if (const std::string variant(after(pinned(package), "+")); family != nullptr && family->twin && !variant.empty())
-        options.index = "https://download.pytorch.org/whl/" + variant;
-    return install_by_pip(specs_of({pinned(package)}), options);
+    for (const std::string& pin : pins) {
+        const Family* family = family_of(before(pin, "=="));
+        if (const std::string variant(after(pin, "+")); family != nullptr && family->twin && !variant.empty())
+            options.index = "https://download.pytorch.org/whl/" + variant;
+    }
+    return install_by_pip(specs_of(pins), options);
 }
 
 Steps Installer::rebuild(const std::string& package) const {

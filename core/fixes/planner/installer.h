@@ -43,6 +43,8 @@ public:
     /// For builds that conda does not have.
     Steps install_by_pip(std::vector<PackageSpec> packages, const InstallOptions& options = {}) const;
     Steps install_by_conda(const Strings& specs, const InstallOptions& options) const;
+    /// "name==version", each from the index that has such a version.
+    Steps install_pins(const Strings& pins, InstallOptions options = {}) const;
     Steps install_folder(const std::string& folder, const InstallOptions& options) const;
     /// The same version once more, from where it came, and nothing else.
     Steps reinstall(const std::string& package) const;
