@@ -128,6 +128,22 @@ def runs(scratch, _):
         compare(f"watching {name}", [*watched, "sh", "-c", script], "strace -f", ["strace", "-fo", scratch / "trace", "sh", "-c", script])
 
 
+def history(scratch, arguments):
+    os.environ["XDG_STATE_HOME"] = str(scratch)
+    for number in range(300):
+        (scratch / f"env/lib/python3.11/site-packages/package{number}-1.0.dist-info").mkdir(parents=True)
+    (scratch / "env/pyvenv.cfg").write_text("version = 3.11.2")
+    report = subprocess.run([GPUTRIAGE, "inspect", "--json", "-"], capture_output=True, text=True, check=False).stdout
+    nodes = [scratch / f"node{number}.json" for number in range(1000)]
+    for number, node in enumerate(nodes):
+        node.write_text(report.replace("Linux ", f"Linux {number % 7}."))
+    compare("changes, 300 packages", [GPUTRIAGE, "changes", scratch / "env"], "ls -lt", ["ls", "-lt", scratch / "env/lib/python3.11/site-packages"])
+    compare("diff, 1,000 inspections", [GPUTRIAGE, "diff", *nodes], "md5sum", ["md5sum", *nodes])
+    for folder in arguments.environment:
+        job = ["--", folder / "bin" / "python", "-c", "import numpy"]
+        compare(f"a remembered run in {folder.name}", [GPUTRIAGE, "run", *job], "--no-history", [GPUTRIAGE, "run", "--no-history", *job])
+
+
 def packages(scratch, arguments):
     for folder in arguments.environment:
         each = "find \"$0\" -type f -name '*.so*' -exec ldd {} \\;"
@@ -157,7 +173,7 @@ def window(scratch, arguments):
 
 
 def main():
-    parts = {part.__name__: part for part in (gpu_code, loader, failures, logs, runs, packages, plans, window)}
+    parts = {part.__name__: part for part in (gpu_code, loader, failures, logs, runs, history, packages, plans, window)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, action="append")
     parser.add_argument("--environment", type=Path, action="append", default=[], help="a Python environment to time")
