@@ -49,9 +49,10 @@ private slots:
         COMPARE_TEXT(raised(report) + " " + value(report, "what"), "error run.changed imaging");
         VERIFY_CONTAINS(first_fix(report), "imaging==1.0");
         VERIFY_CONTAINS(report.findings[0].ruled_out.at(0).text, "other");
-        const std::string pasted = p.shell(p.venv.prefix() + "/bin/python -B job.py 2>log || true; " + p.state() + " " +
-                                           gputriage_command() + " explain log")
-                                       .output;
+        const std::string pasted =
+            p.shell(p.venv.prefix() + "/bin/python -B job.py 2>log || true; VIRTUAL_ENV=" + p.venv.prefix() + " " +
+                    p.state() + " " + gputriage_command() + " explain log")
+                .output;
         VERIFY_CONTAINS(pasted, "imaging==1.0");
     }
 

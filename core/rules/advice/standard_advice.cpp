@@ -54,6 +54,9 @@ Fix way_to_verify(const Case& c, const Claim& claim) {
         glob_match_any({"cuda.program-error", "cuda.program-error/address", "cuda.program-error/xid"},
                        kind_of(finding)))
         return ask_again({"verify.name-kernel"}, c, finding, {"--name-kernel"});
+    // Only the program itself can show that going back has helped.
+    if (!run && has_id(finding, "run.changed"))
+        return standard;
     // Asking a silent driver again under the same limit would prove nothing.
     if (((claim.is_from_log() ||
           (claim.symptom != nullptr && claim.symptom->event != nullptr && c.facts.trail.is_followed())) &&
