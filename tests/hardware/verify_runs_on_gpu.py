@@ -194,7 +194,8 @@ def other_faults():
 
 def further_faults():
     judge_all([
-        ("a node that never joins", "run.stalled/peer", [], f"{PYTHON} -m torch.distributed.run --nnodes 2 --master-port 29413 {JOBS}/cases.py on_gpu", "", "", 28),
+        ("a node that never joins", "run.stalled/peer", [],
+         f"{PYTHON} -m torch.distributed.run --nnodes 2 --master-port 29413 {JOBS}/cases.py on_gpu", "", "", 28),
         ("a child's pipe is full", "run.stalled", ["cases.py:"], f"{CASE} fills_pipe", "", "", 28),
         ("a worker waits for a file", "run.stalled", ["cases.py:"], f"{CASE} worker_awaits_file", "", "", 28),
         ("a mutex locked twice", "run.stalled/deadlock", ["lock_twice"], f"{CASE} calls lock_twice", "", "", 25),

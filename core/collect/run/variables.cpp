@@ -110,6 +110,13 @@ std::vector<const LogLine*> error_lines(const Log& log) {
     return lines;
 }
 
+/// Zero if there is none.
+template <class Test>
+int first_line(const std::vector<const LogLine*>& lines, Test test) {
+    const auto* const* found = find_first(lines, [&test](const LogLine* line) { return test(line->text); });
+    return found != nullptr ? (*found)->number : 0;
+}
+
 std::vector<RunVariable> variables_of(const WatchedProcess& process) {
     std::vector<RunVariable> all = process.own_variables;
     for (const std::string& assignment : split(process.assignments, std::string_view("\0", 1))) {
@@ -138,17 +145,14 @@ std::vector<RunVariable> notable_variables(const Trace& trace, const Run& run, c
     const std::vector<const LogLine*> lines = run.failed() ? error_lines(log) : std::vector<const LogLine*>();
     // A child has more variables than its launcher, and knows who set them.
     for (const auto& [id, process] : std::views::reverse(trace.processes())) {
-        for (RunVariable& variable :
-             process.failed() && !lines.empty() ? variables_of(process) : std::vector<RunVariable>()) {
-            const auto* const* quoting =
-                find_first(lines, [&](const LogLine* line) { return holds_value(line->text, variable.value); });
-            const auto* const* line = quoting != nullptr ? quoting : find_first(lines, [&](const LogLine* each) {
-                return holds_name(each->text, variable.name);
-            });
-            if (line != nullptr) {
-                variable.error_line = (*line)->number;
-                add(quoting != nullptr ? by_value : by_name, variable);
-            }
+        for (RunVariable& variable : process.failed() ? variables_of(process) : std::vector<RunVariable>()) {
+            const int quoting =
+                first_line(lines, [&](std::string_view text) { return holds_value(text, variable.value); });
+            const int naming =
+                first_line(lines, [&](std::string_view text) { return holds_name(text, variable.name); });
+            variable.error_line = quoting != 0 ? quoting : naming;
+            if (variable.error_line != 0)
+                add(quoting != 0 ? by_value : by_name, variable);
         }
         for (const RunVariable& variable : process.own_variables) {
             if (variable.name.starts_with("CUDA_") && !contains(variable.set_at, "-packages"))
