@@ -143,6 +143,8 @@ private slots:
         const Report report = b_.watched("sh -c 'echo \"Error: bad HF_TOKEN\"; exit 1'", "HF_TOKEN=swordfish7");
         QVERIFY(!contains(read_file(b_.path("report.json")), "swordfish7"));
         COMPARE_TEXT(value(report, "variable"), "HF_TOKEN");
+        b_.watched("sh -c 'echo \"Error: bad HUB_AUTH\"; exit 1'", "HUB_AUTH=swordfish7");
+        QVERIFY(!contains(read_file(b_.path("report.json")), "swordfish7"));
     }
 };
 

@@ -137,7 +137,8 @@ std::vector<RunVariable> notable_variables(const Trace& trace, const Run& run, c
     std::vector<RunVariable> own;
     const auto add = [&](std::vector<RunVariable>& list, RunVariable variable) {
         const auto is_it = [&variable](const RunVariable& each) { return each.name == variable.name; };
-        if (may_be_secret(variable.name) || (&list == &by_name && contains(variable.value, "@")))
+        // A value that the error has not printed may be a secret, whatever its name.
+        if (may_be_secret(variable.name) || &list == &by_name || contains(variable.value, "@"))
             variable.value.clear();
         if (!any_of(by_value, is_it) && !any_of(by_name, is_it) && !any_of(own, is_it) && list.size() < most_kept)
             list.push_back(std::move(variable));
