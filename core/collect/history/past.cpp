@@ -80,10 +80,14 @@ std::string when_it_was_made(const std::vector<Change>& changes) {
 bool awaits_restart(const std::vector<Change>& changes) {
     const os::NvidiaState state = os::nvidia_state();
     const std::string boot = os::time_text(os::boot_time());
-    return !state.container && !state.wsl && !state.adapters.empty() && any_of(changes, [&](const Change& each) {
-        return is_nvidia_driver(each) && each.when > boot &&
-               (state.kernel_driver_version.empty() || !contains(each.to.value_or(""), state.kernel_driver_version));
-    });
+    const auto is_since_boot = [&boot](const Change& each) { return is_nvidia_driver(each) && each.when > boot; };
+    // Helper packages have versions of their own, so one that matches the running module shows that it was reloaded.
+    const auto is_running = [&](const Change& each) {
+        return is_since_boot(each) && !state.kernel_driver_version.empty() &&
+               contains(each.to.value_or(""), state.kernel_driver_version);
+    };
+    return !state.container && !state.wsl && !state.adapters.empty() && any_of(changes, is_since_boot) &&
+           !any_of(changes, is_running);
 }
 
 }  // namespace
