@@ -170,6 +170,9 @@ void pass_guard(const Case& c, Finding& finding) {
     std::vector<Fix> substitutes;
     for (Fix& fix : std::exchange(finding.fixes, {})) {
         send_to_launcher(c.facts.run, finding, fix);
+        if (c.system.lacks_nvidia &&
+            any_of(installed_by(fix.steps), [](const PackageSpec& each) { return !each.cuda.empty(); }))
+            fix.steps.clear();
         if (admit(c, finding, fix, substitutes))
             finding.fixes.push_back(std::move(fix));
     }

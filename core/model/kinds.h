@@ -59,6 +59,8 @@ inline constexpr auto finding_kinds = std::to_array<std::string_view>({
     "cuda.no-driver/jit-library",
     "cuda.no-driver/library",
     "cuda.no-driver/module",
+    "cuda.no-driver/module-missing",
+    "cuda.no-driver/module-refused",
     "cuda.no-driver/no-gpu",
     "cuda.no-driver/no-hardware",
     "cuda.no-driver/not-installed",

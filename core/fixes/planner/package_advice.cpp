@@ -9,6 +9,7 @@
 #include "core/knowledge/cuda_releases.h"
 #include "core/knowledge/image_choice.h"
 #include "core/knowledge/knowledge.h"
+#include "core/knowledge/packages.h"
 
 namespace triage {
 namespace {
@@ -159,6 +160,25 @@ Fix package_fix(const Case& c, const Package& package, const Target& target) {
     return fix;
 }
 
+/// A torch that suits the GPU is replaced for what people choose first, such as a server, but not for a mere add-on.
+bool is_minor_to_torch(const Case& c, const Family& family, const Setting& setting) {
+    const Package& torch = c.program.package;
+    return torch.name == "torch" && !torch.version.empty() && !torch.cpu_only && needs_torch(family) && !family.twin &&
+           !has_trait(family.name, PackageTrait::offered) &&
+           !solve({{family_of("torch"), "==" + torch.version}}, setting).empty();
+}
+
+/// The tables lack an add-on's oldest releases, and its builds on PyTorch's own index. With torch pinned, the installer
+/// finds the one that goes with it, or fails and changes nothing more.
+Fix add_on_beside_torch(const Case& c, const std::string& name, const Installer& installer, bool is_absent) {
+    InstallOptions options{.wheel_only = true};
+    if (c.program.cuda_is_stated)
+        options.extra_index = "https://download.pytorch.org/whl/cu" + replace_all(c.program.cuda.text(), ".", "");
+    Steps steps = is_absent ? Steps() : installer.uninstall({name});
+    append(steps, installer.install({name, "torch==" + c.program.package.version}, options));
+    return {{"fix.install-builds", {{"replacement", name}}}, steps};
+}
+
 }  // namespace
 
 Fix fix_for(const Selection& selection, const Installer& installer, const Setting& setting,
@@ -231,6 +251,8 @@ Fix planned_for_log(const Case& c, const Requirement& requirement, const Install
         selection =
             solve({{torch, "==" + torch_version, c.program.cuda_is_stated ? c.program.cuda : Version()}, constraint},
                   setting);
+    if (selection.empty() && requirement.specifier.empty() && is_minor_to_torch(c, *constraint.family, setting))
+        return add_on_beside_torch(c, constraint.family->name, installer, is_absent);
     Replacement replacement{.options = options};
     if (!selection.empty() && !framework.cpu_only)
         replacement.kept = {"torch"};

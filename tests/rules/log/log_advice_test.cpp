@@ -202,6 +202,30 @@ private slots:
             COMPARE_TEXT(explain(text + std::string("\nDone.")).findings.at(0).id, "log.no-gpu-fault");
     }
 
+    void a_torch_that_suits_the_gpu_is_not_replaced_for_an_add_on() {
+        const std::string fix =
+            first_fix(explain("WARNING[XFORMERS]: xFormers can't load C++/CUDA extensions. xFormers was built for:\n"
+                              "PyTorch 1.13.1+cu117 with CUDA 1107 (you have 2.0.0+cu118)"));
+        VERIFY_CONTAINS(fix, "xformers torch==2.0.0");
+        QVERIFY(!contains(fix, "-y torch"));
+    }
+
+    void a_fix_stays_within_what_the_text_says_of_the_machine() {
+        const std::string half = "RuntimeError: \"addmm_impl_cpu_\" not implemented for 'Half'\n";
+        VERIFY_CONTAINS(first_fix(explain(half)), "pip install");
+        for (const char* machine : {"MacBook Air", "Radeon RX 6600"})
+            QVERIFY(!contains(first_fix(explain(half + machine)), "pip install"));
+        for (const char* refusal :
+             {"FATAL: Module nvidia not found.", "ERROR: could not insert 'nvidia': No such device"})
+            QVERIFY(!contains(
+                first_fix(explain(
+                    "NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.\nmodprobe: " +
+                    std::string(refusal))),
+                "sudo modprobe"));
+        QVERIFY(!contains(first_fix(explain("torch 1.8.1\nModuleNotFoundError: No module named 'mmcv._ext'")),
+                          "pip install"));
+    }
+
     void a_name_from_the_log_reaches_no_command_unless_the_tables_know_it() {
         QVERIFY(!contains(first_fix(explain("ModuleNotFoundError: No module named 'torhc'")), "torhc"));
     }
