@@ -107,7 +107,11 @@ void mind_whose_packages(const Case& c, Finding& finding) {
     if (!c.program.environment.program.empty() || finding.fixes.empty() ||
         installed_by(finding.fixes.front().steps).empty())
         return;
-    if (text_shows(c, "note.packed"))
+    // It still finds a library that is put on the search path.
+    const auto needs_pip = [](const Fix& fix) { return !installed_by(fix.steps).empty(); };
+    if (text_shows(c, "note.packed") && has_id(finding, "loader.library-missing") && !all_of(finding.fixes, needs_pip))
+        std::erase_if(finding.fixes, needs_pip);
+    else if (text_shows(c, "note.packed"))
         finding.fixes.insert(finding.fixes.begin(), Fix{.action = {"note.packed"}});
     else if (text_shows(c, "note.own-python"))
         finding.remarks.insert(finding.remarks.begin(), {"note.own-python"});

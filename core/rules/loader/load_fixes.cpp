@@ -182,6 +182,8 @@ void advise_on_missing_library(const Case& c, Finding& finding, const std::strin
         finding.fixes.push_back(install_redistributable(c.facts.files.empty() ? nullptr : &c.facts.files.front()));
     else if (library_stem(library) == "zlibwapi")
         finding.fixes.push_back({.action = {"fix.install-zlibwapi"}, .steps = {Manual{.only_on = Platform::windows}}});
+    else if (family == LibraryFamily::framework && python && c.facts.files.empty())
+        finding.fixes.push_back({{"loader.symbol-missing/abi.fix"}});
     else if (family == LibraryFamily::gpu_loader)
         finding.fixes.push_back({{"fix.install-gpu-loader"}});
     else if (family == LibraryFamily::cudnn)

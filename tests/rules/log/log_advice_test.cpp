@@ -226,6 +226,22 @@ private slots:
                           "pip install"));
     }
 
+    void a_backend_that_fails_to_start_was_built() {
+        COMPARE_TEXT(explain("ggml_cuda_init: failed to initialize CUDA: no CUDA-capable device is detected\n"
+                             "warning: no usable GPU found, --gpu-layers option will be ignored")
+                         .findings.at(0)
+                         .id,
+                     "cuda.no-device");
+    }
+
+    void a_missing_library_is_supplied_as_its_program_can_take_it() {
+        const auto first = [](const std::string& text) { return explain(text).findings.at(0).fixes.at(0).action.key; };
+        COMPARE_TEXT(first("RuntimeError: Library cublas64_12.dll is not found or cannot be loaded\n"
+                           "Failed to execute script 'main' due to unhandled exception!"),
+                     "fix.install-toolkit");
+        COMPARE_TEXT(first("ImportError: libc10.so: cannot open shared object file"), "loader.symbol-missing/abi.fix");
+    }
+
     void a_name_from_the_log_reaches_no_command_unless_the_tables_know_it() {
         QVERIFY(!contains(first_fix(explain("ModuleNotFoundError: No module named 'torhc'")), "torhc"));
     }
