@@ -164,7 +164,8 @@ Fix package_fix(const Case& c, const Package& package, const Target& target) {
 bool is_minor_to_torch(const Case& c, const Family& family, const Setting& setting) {
     const Package& torch = c.program.package;
     return torch.name == "torch" && !torch.version.empty() && !torch.cpu_only && needs_torch(family) && !family.twin &&
-           !has_trait(family.name, PackageTrait::offered) &&
+           !has_trait(family.name, PackageTrait::offered) && !builds_of(family).front().from_source &&
+           !solve({{&family}}, setting).empty() &&
            !solve({{family_of("torch"), "==" + torch.version}}, setting).empty();
 }
 

@@ -29,7 +29,10 @@ Finding refused(const Case& c, const Symptom& symptom, const CompilerRefusal& re
     const bool tried = symptom.seen.source == Source::probe;
     const Version toolkit = tried ? Version(c.facts.machine.build_tools.release) : c.system.toolkit;
     finding.severity = tried ? Severity::warning : finding.severity;
-    explain_architecture(finding, refusal.at_run_time ? c.program.cuda : toolkit, target);
+    // A release that knows the GPU is the system's, and the package has brought an older compiler of its own.
+    const Architecture* own = architecture(target.sm());
+    const Version brought = own != nullptr && own->built_by(c.program.cuda) ? Version() : c.program.cuda;
+    explain_architecture(finding, refusal.at_run_time ? brought : toolkit, target);
     if (refusal.at_run_time && !c.program.package.name.empty())
         advise_on_package(c, finding, c.program.package, target);
     else if (refusal.at_run_time && c.program.python)

@@ -242,6 +242,24 @@ private slots:
         COMPARE_TEXT(first("ImportError: libc10.so: cannot open shared object file"), "loader.symbol-missing/abi.fix");
     }
 
+    void the_torch_that_lacks_code_is_not_installed_again() {
+        for (const std::string torch : {"0.4.1", "1.13.1", "2.1.0", "2.8.0"})
+            QVERIFY(!contains(
+                first_fix(explain("torch " + torch + "\nRuntimeError: CUDA error: no kernel image is available")),
+                "pip install"));
+    }
+
+    void cudas_words_are_not_taken_for_rocms() {
+        QVERIFY(!explain("CUDA error: shared object initialization failed").findings.at(0).id.starts_with("rocm."));
+    }
+
+    void a_release_that_knows_the_gpu_is_not_said_to_refuse_it() {
+        const Finding finding =
+            explain("CUDA 12.4, RTX 4070\nRuntimeError: nvrtc: error: invalid value for --gpu-architecture (-arch)")
+                .findings.at(0);
+        QVERIFY(!contains(finding.title, "12.4"));
+    }
+
     void a_name_from_the_log_reaches_no_command_unless_the_tables_know_it() {
         QVERIFY(!contains(first_fix(explain("ModuleNotFoundError: No module named 'torhc'")), "torhc"));
     }
