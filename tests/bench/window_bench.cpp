@@ -12,6 +12,7 @@
 #include <QTimer>
 #include <QTreeView>
 #include <ctime>
+#include <source_location>
 
 #include "ui/frame/main_window.h"
 #include "ui/result/subject_view.h"
@@ -24,12 +25,14 @@ using namespace triage::ui;
 class Stopwatch {
 public:
     template <class Action>
-    void step(Action action) {
+    void step(Action action, std::source_location place = std::source_location::current()) {
         QElapsedTimer timer;
         timer.start();
         action();
         QApplication::processEvents();
         longest_ = std::max(longest_, timer.elapsed());
+        if (timer.elapsed() > 15)
+            qDebug("line %u: %lld ms", place.line(), timer.elapsed());
     }
 
     template <class Condition>

@@ -125,7 +125,7 @@ SubjectView* MainWindow::current() const {
 }
 
 SubjectView* MainWindow::add_subject(Request request, HomePage* home) {
-    auto* view = new SubjectView(std::move(request), share_, home);
+    auto* view = new SubjectView(std::move(request), share_, views_, home);
     views_->addWidget(view);
     list_->addItem(QString());
     list_->setCurrentRow(list_->count() - 1);
@@ -155,7 +155,7 @@ void MainWindow::list_kept_results() {
 void MainWindow::show_row(int row) {
     if (auto unread = unread_.extract(views_->widget(row))) {
         const KeptResult& result = unread.mapped();
-        auto* view = new SubjectView(result.reading, share_);
+        auto* view = new SubjectView(result.reading, share_, views_);
         view->setProperty("kept-as", result.id);
         view->job().set_title(result.listed.title);
         if (result.original)

@@ -118,8 +118,8 @@ protected:
 };
 
 /// A table with fixed rows asks only for what is on the screen, which a list view does not.
-QTableView* symbol_table(SymbolModel* model, const char* name) {
-    auto* view = named(new QTableView, name);
+QTableView* symbol_table(SymbolModel* model, const char* name, QWidget* parent) {
+    auto* view = named(new QTableView(parent), name);
     view->setModel(model);
     view->setShowGrid(false);
     view->setWordWrap(false);
@@ -132,11 +132,11 @@ QTableView* symbol_table(SymbolModel* model, const char* name) {
 }
 
 /// Side by side, under one filter.
-QWidget* symbol_page(const std::vector<std::tuple<QLabel*, SymbolModel*, const char*>>& lists) {
-    auto* page = new QWidget;
+QWidget* symbol_page(QTabWidget& tabs, const std::vector<std::tuple<QLabel*, SymbolModel*, const char*>>& lists) {
+    auto* page = new QWidget(page_stack(tabs));
     auto* filter = named(new QLineEdit, "window.symbol-filter");
     keep_current(filter, [filter] { filter->setPlaceholderText(word("window.symbol-filter")); });
-    auto* sides = new QSplitter;
+    auto* sides = new QSplitter(page);
     auto* layout = new QVBoxLayout(page);
     layout->setContentsMargins(0, 6, 0, 0);
     layout->addWidget(filter);
@@ -146,12 +146,12 @@ QWidget* symbol_page(const std::vector<std::tuple<QLabel*, SymbolModel*, const c
                          [list = model](const QString& text) { list->set_filter(text.toStdString()); });
         title->setTextFormat(Qt::PlainText);
         title->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-        auto* side = new QWidget;
+        auto* side = new QWidget(sides);
         auto* column = new QVBoxLayout(side);
         column->setContentsMargins({});
         column->setSpacing(2);
         column->addWidget(styled(title, "faint"));
-        column->addWidget(symbol_table(model, name));
+        column->addWidget(symbol_table(model, name, side));
         sides->addWidget(side);
     }
     return page;
@@ -223,7 +223,7 @@ QWidget* TreePage::make_tree() {
             select(model_->first_occurrence(node->file, node->library));
     });
 
-    auto* page = new QWidget;
+    auto* page = new QWidget(this);
     auto* tools = new QHBoxLayout;
     tools->addWidget(search_, 1);
     tools->addWidget(problems_only_);
@@ -268,12 +268,12 @@ void TreePage::open_folder() const {
 }
 
 QWidget* TreePage::make_details() {
-    auto* tabs = tabs_ = new QTabWidget;
+    auto* tabs = tabs_ = new QTabWidget(this);
     tabs->addTab(details_, {});
-    tabs->addTab(symbol_page({{needed_title_, needed_, "window.needed"},
-                              {worded(new QLabel, "window.it-exports"), exports_, "window.exports"}}),
+    tabs->addTab(symbol_page(*tabs, {{needed_title_, needed_, "window.needed"},
+                                     {worded(new QLabel, "window.it-exports"), exports_, "window.exports"}}),
                  {});
-    tabs->addTab(symbol_page({{worded(new QLabel, "window.it-imports"), imports_, "window.imports"}}), {});
+    tabs->addTab(symbol_page(*tabs, {{worded(new QLabel, "window.it-imports"), imports_, "window.imports"}}), {});
     connect(tabs, &QTabWidget::tabBarClicked, this, [this] { is_page_chosen_ = true; });
     keep_current(tabs, [tabs] {
         for (int tab = 0; const char* key : {"label.search", "window.symbols", "window.imports"})

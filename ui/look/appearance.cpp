@@ -3,6 +3,8 @@
 #include <QApplication>
 #include <QFile>
 #include <QFontDatabase>
+#include <QStackedWidget>
+#include <QTabWidget>
 #include <array>
 
 #include "core/base/unicode.h"
@@ -148,6 +150,10 @@ QFont scaled(QFont font, double factor, bool bold) {
     font.setPointSizeF(font.pointSizeF() * factor);
     font.setBold(bold);
     return font;
+}
+
+QWidget* page_stack(const QTabWidget& tabs) {
+    return tabs.findChild<QStackedWidget*>(QString(), Qt::FindDirectChildrenOnly);
 }
 
 QString as_rich_text(const QString& plain) {

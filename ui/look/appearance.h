@@ -11,6 +11,8 @@
 #include "core/base/failure.h"
 #include "core/present/document.h"
 
+class QTabWidget;
+
 namespace triage::ui {
 
 enum class Theme { system, light, dark };
@@ -65,6 +67,10 @@ QString as_rich_text(const QString& plain);
 
 QFont fixed_font();
 QFont scaled(QFont font, double factor, bool bold = false);
+
+/// The parent of a tab widget's pages. Under a style sheet, a widget that gets a new parent is styled again with all
+/// its children, so large ones are made where they stay.
+QWidget* page_stack(const QTabWidget& tabs);
 
 /// Gives a widget one of the looks in the style sheet: "card", "fix", "drop", "primary", "chip" or "faint".
 template <class Widget>

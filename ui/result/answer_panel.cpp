@@ -76,8 +76,8 @@ std::vector<Block> gpu_cards_of(const Document& document) {
     return cards;
 }
 
-QScrollArea* scrolling(QWidget* contents) {
-    auto* page = styled(new QScrollArea, "bare");
+QScrollArea* scrolling(QWidget* contents, QWidget* parent) {
+    auto* page = styled(new QScrollArea(parent), "bare");
     page->setWidgetResizable(true);
     page->setFocusPolicy(Qt::NoFocus);
     page->setWidget(contents);

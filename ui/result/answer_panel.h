@@ -33,6 +33,6 @@ QWidget* make_gpu_card(const Block& card, const Values& glossary);
 /// Those of a document's devices that have such a card.
 std::vector<Block> gpu_cards_of(const Document& document);
 /// A page that scrolls as a whole.
-QScrollArea* scrolling(QWidget* contents);
+QScrollArea* scrolling(QWidget* contents, QWidget* parent = nullptr);
 
 }  // namespace triage::ui

@@ -33,8 +33,9 @@
 
 namespace triage::ui {
 
-SubjectView::SubjectView(Request request, QMenu* share, HomePage* home)
-    : job_(std::move(request)),
+SubjectView::SubjectView(Request request, QMenu* share, QWidget* parent, HomePage* home)
+    : QWidget(parent),
+      job_(std::move(request)),
       header_(new ResultHeader),
       again_(named(new QPushButton, "window.again")),
       check_path_(new QPushButton),
@@ -68,12 +69,12 @@ SubjectView::SubjectView(Request request, QMenu* share, HomePage* home)
     tabs_->setMinimumHeight(4 * fontMetrics().height());
     layout->addWidget(tabs_, 1);
     if (!job_.request().saved_report && spec.takes_target && !spec.starts_command)
-        layout->addWidget(new TargetBar(job_));
+        layout->addWidget(new TargetBar(job_, this));
     tabs_->setCornerWidget(search_);
     connect(tabs_, &QTabWidget::currentChanged, this, &SubjectView::show_head);
     if (home_ != nullptr) {
         connect(home_, &HomePage::link_followed, this, &SubjectView::go_to);
-        home_page_ = named(scrolling(home_), "window.start-page");
+        home_page_ = named(scrolling(home_, page_stack(*tabs_)), "window.start-page");
         tabs_->addTab(home_page_, {});
         keep_current(home_, [this] { tabs_->setTabText(0, word("window.start-page")); });
     }
@@ -242,20 +243,20 @@ void SubjectView::show_head() {
 QWidget* SubjectView::page_for(const std::string& id, const std::vector<Block>& blocks) {
     if (id == "libraries") {
         if (tree_ == nullptr) {
-            tree_ = new TreePage(job_, this);
+            tree_ = new TreePage(job_, page_stack(*tabs_));
             connect(tree_, &TreePage::link_followed, this, &SubjectView::go_to);
         }
         tree_->show_result();
         return tree_;
     }
     if (id == "gpu-code") {
-        grid_ = grid_ != nullptr ? grid_ : new GridPage(job_, this);
+        grid_ = grid_ != nullptr ? grid_ : new GridPage(job_, page_stack(*tabs_));
         grid_->show_maps(blocks);
         return grid_;
     }
     DocumentView*& view = documents_[id];
     if (view == nullptr) {
-        view = new DocumentView(this);
+        view = new DocumentView(page_stack(*tabs_));
         connect(view, &DocumentView::link_followed, this, &SubjectView::go_to);
     }
     view->show_blocks(blocks, job_.result()->document.glossary);
@@ -265,8 +266,8 @@ QWidget* SubjectView::page_for(const std::string& id, const std::vector<Block>& 
 void SubjectView::show_answer() {
     if (answer_ == nullptr) {
         answer_ = new AnswerPanel;
-        answer_page_ = scrolling(answer_);
-        answer_page_->setParent(this);
+        answer_page_ = scrolling(answer_, page_stack(*tabs_));
+        answer_page_->hide();
         answer_page_->setObjectName("findings");
         connect(&answer_->rest(), &DocumentView::link_followed, this, &SubjectView::go_to);
         connect(&answer_->fix_card(), &FixCard::check_requested, &job_, &Job::check_again);

@@ -29,7 +29,7 @@ class SubjectView : public QWidget {
 
 public:
     /// With `home`, that page comes first.
-    SubjectView(Request request, QMenu* share, HomePage* home = nullptr);
+    SubjectView(Request request, QMenu* share, QWidget* parent, HomePage* home = nullptr);
 
     Job& job() { return job_; }
     /// Of a result that has come back after a restart: what "Check again" does.
