@@ -88,6 +88,17 @@ McpJson answer_schema() {
                      {"status", "answer", "variables", "findings", "steps", "facts", "result", "parts"});
 }
 
+/// Nearly any other variable can name a library or a program, which a probe would then load or start.
+bool chooses_no_code(const std::string& name) {
+    return glob_match_any({"*_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "CUDA_*JIT", "HSA_OVERRIDE_GFX_VERSION",
+                           "ZE_AFFINITY_MASK", "VIRTUAL_ENV", "CONDA_PREFIX"},
+                          name);
+}
+
+bool simulates_loads(const std::string& tool) {
+    return tool == "check" || tool == "explain";
+}
+
 /// A client may send a number where a word is meant.
 std::string word_of(const McpJson& value) {
     if (value.is_structured() || value.is_null() ||
@@ -169,9 +180,12 @@ ChildJob Tools::job_for(const Tool& tool, const McpJson& arguments) const {
     }
     const McpJson variables = arguments.value("environment", McpJson::object());
     for (const auto& [name, value] : variables.items()) {
-        if (name.empty() || contains(name, "=") || (!allows_run_ && has(Strings{"LD_PRELOAD", "LD_AUDIT"}, name)))
+        if (name.empty() || contains(name, "="))
             throw Failure("error.mcp-argument", {{"name", name}});
-        job.variables[os::is_windows ? upper(name) : name] = word_of(value);
+        if (allows_run_ || chooses_no_code(name))
+            job.variables[os::is_windows ? upper(name) : name] = word_of(value);
+        else if (simulates_loads(tool.name))
+            job.arguments.push_back("--env=" + name + "=" + word_of(value));
     }
     for (const OptionSpec& option : tool.spec.options) {
         if (arguments.contains(argument_name(option)))
@@ -251,10 +265,15 @@ McpJson Tools::call(const std::string& name, const McpJson& arguments,
         return more_of(arguments);
     const ChildJob job = job_for(*tool, arguments);
     Strings given;
+    Strings withheld;
     const McpJson variables = arguments.value("environment", McpJson::object());
     for (const auto& [variable, value] : variables.items())
-        given.push_back(variable);
-    return answer_for(run_job_in_child(job, tell_stage, progress), told("variables", {{"given", join(given, ", ")}}));
+        (allows_run_ || chooses_no_code(variable) ? given : withheld).push_back(variable);
+    std::string whose = told("variables", {{"given", join(given, ", ")}});
+    if (!withheld.empty())
+        whose +=
+            " " + told(simulates_loads(name) ? "only-simulated" : "not-applied", {{"names", join(withheld, ", ")}});
+    return answer_for(run_job_in_child(job, tell_stage, progress), whose);
 }
 
 }  // namespace triage

@@ -78,6 +78,16 @@ async def cancel(server):
     assert not (await server.call_tool("explain", {"text": ERROR})).is_error
 
 
+async def variables_choose_no_code(server):
+    for folder, status in (("old", "error"), ("new", "ok")):
+        arguments = {"path": [f"{FIXTURES}/app/program"], "gpu": ["T4"], "environment": {"LD_LIBRARY_PATH": f"{FIXTURES}/{folder}"}}
+        answer = (await server.call_tool("check", arguments)).structured_content
+        assert answer["status"] == status and "simulated" in answer["variables"], answer
+    assert not (await server.call_tool("explain", {"text": ERROR, "environment": FAKE_DRIVER})).is_error
+    bare, given = [(await server.call_tool("inspect", {"quick": True, "environment": each})).structured_content for each in ({}, FAKE_DRIVER)]
+    assert given["answer"] == bare["answer"] and "NOT applied" in given["variables"], given
+
+
 async def main():
     for mode, revision in (("auto", "2026-07-28"), ("legacy", "2025-11-25")):
         async with client(mode, "--allow-run") as server:
@@ -89,6 +99,7 @@ async def main():
             assert all(tool.annotations.read_only_hint for tool in tools.values())
             assert "run" not in tools and "import" not in tools["check"].input_schema["properties"]
             assert (await server.call_tool("check", {"path": [REPORT], "import": True})).is_error
+            await variables_choose_no_code(server)
 
 
 asyncio.run(main())
