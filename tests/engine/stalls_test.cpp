@@ -77,6 +77,9 @@ private slots:
                 {.program = "seq", .kind = WaitKind::pipe, .seconds = 20},
                 {.program = "python", .kind = WaitKind::child, .stack = {.python = {{"/app/main.py", 7, "load"}}}}}};
         VERIFY_CONTAINS(value(judged(ReportKind::run, facts), "python_line"), "main.py:7");
+        facts.run.waits.push_back(
+            {.program = "python", .kind = WaitKind::child, .stack = {.python = {{"/app/other.py", 3, "go"}}}});
+        COMPARE_TEXT(value(judged(ReportKind::run, facts), "python_line"), "");
     }
 
     void a_lock_file_is_named_with_its_holder() {

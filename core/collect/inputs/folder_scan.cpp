@@ -168,7 +168,12 @@ private:
         // A framework's tree of C++ headers is half of its files. Without an __init__.py it is no part of the package.
         const bool holds_headers = folder.source_count == 0 && folder.path.ends_with("/include") &&
                                    is_among_headers(after(folder.path, "-packages/"));
+        // The kernels that a package's own tests load say nothing of the package.
+        const bool holds_samples = contains(std::string(after(folder.path, "-packages/")) + "/", "/tests/") &&
+                                   !contains(after(subject_.path, "-packages/"), "/tests");
         for (const os::FolderEntry& entry : entries) {
+            if (holds_samples && has_gpu_code_name(entry.name))
+                continue;
             const std::string path = paths::join(folder.path, entry.name);
             if (entry.kind == os::FileKind::folder && !holds_headers && !is_passed_over(entry.name, conda))
                 waiting.push_back({path, paths::join(folder.real_path, entry.name)});

@@ -68,9 +68,14 @@ void judge_stall(const Case& c, std::vector<Claim>& claims) {
                                     {"holder", wait->holder},
                                     {"library", std::string(paths::name(wait->place.library))},
                                     {"function", wait->place.function}});
-    // A tool that a script has started is known to its user by the line that waits for it.
-    const Wait* parent = find_first(
-        c.facts.run.waits, [](const Wait& each) { return each.kind == WaitKind::child && !each.stack.python.empty(); });
+    // A tool that a script has started is known to its user by the line that waits for it. Of several scripts that
+    // wait for a child, any may be its parent.
+    const auto waits_for_child = [](const Wait& each) {
+        return each.kind == WaitKind::child && !each.stack.python.empty();
+    };
+    const Wait* parent = std::ranges::count_if(c.facts.run.waits, waits_for_child) == 1
+                             ? find_first(c.facts.run.waits, waits_for_child)
+                             : nullptr;
     CallStack stack = wait->stack;
     if (stack.python.empty() && parent != nullptr)
         stack.python = parent->stack.python;

@@ -32,6 +32,18 @@ class PackagesTest : public QObject {
 private slots:
     void init() { SKIP_WITHOUT("gcc") }
 
+    void a_packages_test_kernels_are_not_its_gpu_code() {
+        const Scratch scratch;
+        make_environment(scratch);
+        scratch.write(python38_site + "/vision/tests/data/sample.ptx", ".version 6.5\n.target sm_52\n");
+        const auto samples = [&scratch](const std::string& subject) {
+            return std::ranges::count(check(scratch.path(subject), {.gpus = {"V100"}}).files, "ptx",
+                                      &FileReport::format);
+        };
+        QCOMPARE(samples("venv"), 0);
+        QCOMPARE(samples(python38_site + "/vision/tests/data/sample.ptx"), 1);
+    }
+
     void an_environment_is_judged_by_package() {
         const Scratch scratch;
         make_environment(scratch);
