@@ -56,7 +56,7 @@ def first_fix(report):
 def expect(name, holds, report):
     print("ok    " if holds else "FAILED", name, raised(report), repr(first_fix(report)), flush=True)
     if not holds or "VERBOSE" in os.environ:
-        print(report["said"][-3500:], flush=True)
+        print(report["said"][-3500:], [(wait["kind"], wait["seconds"]) for wait in report.get("run", {}).get("waits", [])], flush=True)
     if not holds:
         failures.append(name)
 
@@ -237,7 +237,9 @@ def cost_of(command, rounds):
     for _ in range(rounds):
         alone, watch = (subprocess.Popen(f"taskset -c 0-3 {prefix} sh -c '{command}; date +%s.%N'", shell=True, text=True, stdin=subprocess.PIPE,
                                          stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) for prefix in ("", f"{PROGRAM} run --"))
-        ratios.append(round(statistics.median(epoch(watch) / epoch(alone) for _ in range(16)), 3))
+        # The one that goes second finds the processor as the other has left it, so they swap.
+        turns = [{job: epoch(job) for job in ((watch, alone), (alone, watch))[turn % 2]} for turn in range(17)][1:]
+        ratios.append(round(statistics.median(turn[watch] / turn[alone] for turn in turns), 3))
         alone.communicate()
         end = float(watch.communicate()[0])
         waits.append(round(time.time() - end, 2))

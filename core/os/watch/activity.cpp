@@ -14,6 +14,8 @@ constexpr std::int64_t least_bytes = 8192;
 constexpr auto long_stillness = 30s;
 /// A run is not held up for longer to learn where it waits.
 constexpr auto longest_look = 400ms;
+/// On a busy machine the launcher's stack alone can take that, and a process that has long been still is the answer.
+constexpr auto longest_look_at_stall = 3s;
 
 }  // namespace
 
@@ -112,9 +114,9 @@ void ActivityWatch::note_stop(int pid, bool from_outside) {
 }
 
 void ActivityWatch::send_waits(int pid, const Process& process, bool stopped) {
-    const bool has_time = Clock::now() - round_start_ < longest_look;
     const auto still = std::chrono::duration_cast<std::chrono::milliseconds>(
         std::max<Clock::duration>(round_start_ - process.moved_at, 0s));
+    const bool has_time = Clock::now() - round_start_ < (still >= 5s ? longest_look_at_stall : longest_look);
     for (Snapshot& thread : has_time ? means_.waiting_threads(pid) : std::vector<Snapshot>()) {
         thread.facts.insert({{"round", std::to_string(round_)},
                              {"stopped", stopped ? "1" : "0"},
