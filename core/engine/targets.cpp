@@ -76,7 +76,7 @@ std::vector<Target> named_targets(const Request& request) {
     return targets;
 }
 
-PackageRequest package_request_of(const Request& request) {
+PackageRequest package_request_of(const Request& request, const std::vector<Target>& targets) {
     const Version python(request.python);
     if (!request.python.empty() && (python.count() < 2 || python.first() != 3))
         throw Failure("error.bad-python", {{"text", request.python}});
@@ -85,6 +85,9 @@ PackageRequest package_request_of(const Request& request) {
                              .pypi_only = request.pypi_only,
                              .cpu = request.cpu,
                              .glibc = typed_glibc(request)};
+    // A plan for a Jetson or a Grace is often made on a Windows laptop, and they run Linux.
+    if (!request.platform && any_of(targets, [](const Target& each) { return each.cpu == Cpu::aarch64; }))
+        requested.platform = Platform::gnu_linux;
     if (!request.platform && !request.machines.empty())
         requested.platform = load_report(request.machines.front()).machine.platform;
     if (request.gpus.empty() && request.machines.empty()) {

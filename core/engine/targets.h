@@ -8,7 +8,7 @@ namespace triage {
 std::vector<Target> named_targets(const Request& request);
 
 /// The Python and system that packages are wanted for. Throws a Failure if the Python is no version.
-PackageRequest package_request_of(const Request& request);
+PackageRequest package_request_of(const Request& request, const std::vector<Target>& targets = {});
 
 /// Empty if --glibc is not given. Throws a Failure if it is no version of glibc.
 Version typed_glibc(const Request& request);

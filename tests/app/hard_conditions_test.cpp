@@ -24,6 +24,7 @@ private slots:
     }
 
     void a_compressed_log_or_one_with_holes_gives_the_plain_ones_answer() {
+        SKIP_WITHOUT("zstd")
         const Scratch scratch;
         const std::string clean = raised(explain("start\n" + error));
         scratch.write("a.log", "start\n" + error);
@@ -45,11 +46,13 @@ private slots:
     }
 
     void a_word_of_a_command_reaches_plain_sh_unchanged() {
+        SKIP_WITHOUT("sh")
         for (const std::string word : {"a b", "it's", "-\x1b[2J%s\\n$(id)`id`", "two\nlines\n", "\xff\t'\"7"})
             COMPARE_TEXT(run_program("sh", {"-c", "printf %s " + quote_sh(word)}).output, word);
     }
 
     void our_own_lack_of_handles_or_memory_is_not_blamed_on_a_file() {
+        SKIP_WITHOUT("sh")
 #ifdef __SANITIZE_ADDRESS__
         QSKIP("the sanitizer needs handles and address space of its own");
 #endif
@@ -87,6 +90,7 @@ private slots:
     }
 
     void the_members_of_a_large_zip_are_all_read() {
+        SKIP_WITHOUT("sh")
         const Scratch scratch;
         scratch.build(
             "mkdir app; lib one.so 'int f(){}'; for i in 1 2 3 4 5 6 7 8 9; do head -c 1500000 /dev/urandom | base64 | "
@@ -102,6 +106,7 @@ private slots:
     }
 
     void bash_completes_commands_and_their_options() {
+        SKIP_WITHOUT("bash")
         const auto completed = [](const std::string& line, int word) {
             return run_program(
                        "bash",

@@ -19,6 +19,7 @@ class ChangesTest : public QObject {
 
 private slots:
     void each_distributions_log_is_read_with_its_rotated_copies() {
+        SKIP_WITHOUT("gzip")
         const Scratch s;
         s.write("var/log/dpkg.log",
                 "2026-03-02 10:00:00 upgrade nvidia-driver:amd64 535.1-1 550.2-1\n"
@@ -63,6 +64,7 @@ private slots:
     }
 
     void packages_that_came_together_are_one_entry() {
+        SKIP_WITHOUT("sh")
         const Scratch s;
         s.build(
             "mkdir -p env/lib/python3.11/site-packages; echo 'version = 3.11.2' >env/pyvenv.cfg; cd env/lib/*/*\n"

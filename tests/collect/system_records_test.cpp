@@ -42,6 +42,8 @@ class SystemRecordsTest : public QObject {
     const std::string xid_ = "NVRM: Xid (PCI:0000:3b:00): ";
 
 private slots:
+    void init() { SKIP_WITHOUT("sh") }
+
     void an_xid_is_read_by_its_meaning() {
         const std::string text = "RuntimeError: CUDA error: unspecified launch failure";
         for (const auto& [xid, kind] : Values{{"79, GPU has fallen off the bus.", "cuda.no-device/lost"},

@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include "tests/support/bench.h"
 
 namespace triage::test {
@@ -73,8 +71,9 @@ private slots:
         const std::string set = "ulimit -S -" + limit.toStdString() + "; ";
         const std::string app = "./app " + limit.left(1).toStdString();
         // Root is free of two of them.
-        const std::string as_user =
-            ::geteuid() == 0 && (limit[0] == 'l' || limit[0] == 'u') ? "setpriv --reuid 65534 --inh-caps -all " : "";
+        const std::string as_user = b_.shell("test $(id -u) = 0").status == 0 && (limit[0] == 'l' || limit[0] == 'u')
+                                        ? "setpriv --reuid 65534 --inh-caps -all "
+                                        : "";
         const std::string command = "bash -c '" + set + "exec " + as_user + app + "'";
         if (b_.shell("chmod 755 .; " + command).status == 0)
             QSKIP("this system does not enforce the limit");

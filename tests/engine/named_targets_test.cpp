@@ -1,5 +1,3 @@
-#include <gnu/libc-version.h>
-
 #include "core/collect/machine/machine_facts.h"
 #include "core/engine/targets.h"
 #include "tests/support/harness.h"
@@ -22,7 +20,9 @@ private slots:
     }
 
     void this_machines_glibc_counts_only_for_this_machine() {
-        QVERIFY(package_request_of({}).glibc == Version(gnu_get_libc_version()));
+        SKIP_WITHOUT("getconf")
+        COMPARE_TEXT("glibc " + package_request_of({}).glibc.text() + "\n",
+                     run_program("getconf", {"GNU_LIBC_VERSION"}).output);
         QVERIFY(!package_request_of({.gpus = {"T4"}}).glibc);
         COMPARE_TEXT(package_request_of({.glibc = "2.17"}).glibc.text(), "2.17");
     }
@@ -39,6 +39,7 @@ private slots:
     }
 
     void a_program_is_held_against_the_typed_processor_and_glibc() {
+        SKIP_WITHOUT("gcc")
         const Scratch scratch;
         // getrandom came with glibc 2.25.
         scratch.build("lib libnew.so 'int f(){return getrandom(0, 0, 0);}'");
@@ -51,6 +52,7 @@ private slots:
     }
 
     void nothing_is_fine_for_an_amd_gpu() {
+        SKIP_WITHOUT("gcc")
         const Report cuda = check(source_path("data/driver/cu13.0-sm_90.fatbin"), {.gpus = {"H100", "GFX90a:xnack-"}});
         COMPARE_TEXT(raised(cuda), "error cuda.no-kernel-image/amd-gpu");
         const Verdict& verdict = cuda.files.at(0).verdicts.at(1);

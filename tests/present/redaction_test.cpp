@@ -86,6 +86,7 @@ private slots:
     }
 
     void what_a_run_is_given_and_writes_is_masked() {
+        SKIP_WITHOUT("sh")
         const Finished run = run_gputriage({"run", "--redact", "--json", "-", "--", "sh", "-c",
                                             "echo CUDA error with $2 >&2; exit 1", "sh", "--token", "s3cr3t-v4lue"},
                                            {{"CUDA_ACCOUNT", "acme-research"}, {"CUDA_VISIBLE_DEVICES", "0,1"}});

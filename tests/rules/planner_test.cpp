@@ -297,7 +297,7 @@ private slots:
             scratch.write("requirements.txt",
                           "torch==2.4.1; platform_machine == 'x86_64'\ntorch==2.14.1; platform_machine == 'aarch64'\n");
         VERIFY_CONTAINS(check(list, {.gpus = {"GH200"}}).summary.text, "torch 2.14.1");
-        VERIFY_CONTAINS(check(list, {.gpus = {"H100"}}).summary.text, "torch 2.4.1");
+        VERIFY_CONTAINS(check(list, {.gpus = {"H100"}, .platform = Platform::gnu_linux}).summary.text, "torch 2.4.1");
         scratch.write("requirements.txt", "torch==2.4.1\n");
         QVERIFY(is_unknown(check(list, {.gpus = {"H100", "GH200"}})));
         QCOMPARE(check(list, {.gpus = {"GH200", "5090"}}).status, Status::error);
@@ -393,7 +393,10 @@ private slots:
                 "# Name Version Build Channel\npython 3.10.4 h1\npytorch 2.1.0 py3.10_cuda11.8_cudnn8.7.0_0 pytorch\n",
                 {.gpus = {"5090"}}),
             "error cuda.no-kernel-image");
-        QCOMPARE(check(scratch.write("requirements.txt", "torch==99.0\n"), {.gpus = {"T4"}}).status, Status::unknown);
+        QCOMPARE(
+            check(scratch.write("requirements.txt", "torch==99.0\n"), {.gpus = {"T4"}, .platform = Platform::gnu_linux})
+                .status,
+            Status::unknown);
         QCOMPARE(check(scratch.write("requirements.txt", "requests\n"), {.gpus = {"T4"}}).status, Status::unknown);
     }
 

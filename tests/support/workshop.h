@@ -1,5 +1,7 @@
 #pragma once
 
+#include <QDir>
+
 #include "core/base/shell.h"
 #include "tests/support/bench.h"
 
@@ -7,7 +9,10 @@ namespace triage::test {
 
 /// A project in "app", with the user's state and a package index beside it.
 struct Workshop : Scratch {
-    Workshop() { build("mkdir app index"); }
+    Workshop() {
+        for (const char* folder : {"app", "index"})
+            QDir().mkpath(QString::fromStdString(path(folder)));
+    }
 
     /// In the project's folder, in a new shell.
     Finished in_app(const std::string& script) const {

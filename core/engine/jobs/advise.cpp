@@ -72,6 +72,7 @@ void gather_for_advise(const Request& request, Workspace& workspace, Facts& fact
     std::vector<Target> cards = named_cards(request, facts.requested);
     if (cards.empty())
         cards = add_gpus(request, workspace, facts, progress);
+    facts.requested.platform = package_request_of(request, facts.targets).platform;
     facts.machine.platform = host_platform();
     for (Target& target : facts.targets)
         target.platform = facts.requested.platform;

@@ -60,7 +60,7 @@ Cpu cpu_of(const Request& request, const std::vector<Target>& targets) {
 
 void add_pin_list(const Request& request, const std::string& path, Facts& facts) {
     if (!facts.requested) {
-        facts.requested = package_request_of(request);
+        facts.requested = package_request_of(request, facts.targets);
         facts.requested.cpu = cpu_of(request, facts.targets);
     }
     Values variables = request.environment;

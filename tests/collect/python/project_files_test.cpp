@@ -127,7 +127,7 @@ source = { registry = "simple" }
     }
 
     void a_list_may_come_from_standard_input() {
-        const Finished done = run_gputriage({"check", "-", "--gpu", "5090", "--lang", "en"}, {},
+        const Finished done = run_gputriage({"check", "-", "--gpu", "5090", "--os", "linux", "--lang", "en"}, {},
                                             "# exported\ntorch==2.4.1 \\\n    --hash=sha256:00\n");
         QCOMPARE(done.status, 1);
         VERIFY_CONTAINS(done.output, "torch 2.4.1");

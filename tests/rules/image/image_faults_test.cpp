@@ -67,6 +67,8 @@ class ImageFaultsTest : public QObject {
     }
 
 private slots:
+    void init() { SKIP_WITHOUT("gcc") }
+
     void conditions_of_real_images_are_evaluated_as_the_toolkit_does() {
         const std::string cuda_10 = "cuda>=10.0 brand=tesla,driver>=384,driver<385 brand=tesla,driver>=410,driver<411";
         const std::string cuda_12 =
