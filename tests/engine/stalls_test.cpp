@@ -26,6 +26,11 @@ void* as_the_driver_does(void* x) {
     sprintf(address.name + 12, "%d", getpid());
     bind(server, (void*)&address, sizeof address), listen(server, 1), accept(server, 0, 0);
 }
+void framed_flock(long file) {
+    long call = 73;
+    asm volatile("syscall" : "+a"(call) : "D"(file), "S"(LOCK_EX) : "rcx", "r11");
+}
+void* locks_twice(void* x) { flock(open("other.lock", O_CREAT | O_RDWR, 0600), LOCK_EX), framed_flock(open("other.lock", O_RDWR)); }
 int main(int count, char** words) {
     pthread_t helper;
     struct sockaddr_in address = {AF_INET, 0, {htonl(INADDR_LOOPBACK)}};
@@ -38,6 +43,7 @@ int main(int count, char** words) {
         case 'p': connect(client, (void*)&address, size), read(client, &size, 1);
         case 's': accept(server, 0, 0);
         case 'c': pthread_create(&helper, 0, as_the_driver_does, 0), pause();
+        case 'f': pthread_create(&helper, 0, locks_twice, 0), pthread_join(helper, 0);
         case 'i': read(0, &size, 1);
         case 'w': for (;;);
     }
@@ -58,8 +64,9 @@ private slots:
         SKIP_WITHOUT_TRACING
         scratch_.write("app.c", waiting_program);
         scratch_.build("gcc -w app.c -pthread -o app");
-        scratch_.shell("for how in deadlock lock peer server cuda input work; do sleep 5.5 | timeout --foreground 5 " +
-                       gputriage_command() + " run --json $how.json -- ./app $how & done; wait");
+        scratch_.shell(
+            "for how in deadlock lock peer server cuda framed input work; do sleep 5.5 | timeout --foreground 5 " +
+            gputriage_command() + " run --json $how.json -- ./app $how & done; wait");
     }
 
     void a_deadlock_is_named_with_its_function() {
@@ -80,6 +87,12 @@ private slots:
         facts.run.waits.push_back(
             {.program = "python", .kind = WaitKind::child, .stack = {.python = {{"/app/other.py", 3, "go"}}}});
         COMPARE_TEXT(value(judged(ReportKind::run, facts), "python_line"), "");
+    }
+
+    void a_sleeping_thread_is_unwound_through_frame_pointers() {
+        const std::vector<NativeFrame> frames = stopped("framed").run.waits.at(0).stack.frames;
+        QVERIFY(frames.size() > 2);
+        COMPARE_TEXT(frames[0].function + " " + frames[1].function, "framed_flock locks_twice");
     }
 
     void a_lock_file_is_named_with_its_holder() {

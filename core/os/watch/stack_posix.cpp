@@ -121,15 +121,47 @@ const Mapping* StackReader::mapping_at(std::uint64_t address) const {
     return next != mappings_.end() && next->start <= address ? &*next : nullptr;
 }
 
+bool StackReader::is_code(std::uint64_t address) const {
+    const Mapping* mapping = mapping_at(address);
+    return mapping != nullptr && mapping->is_code;
+}
+
+/// Of a thread that sleeps, the kernel tells only the stack and instruction pointers. The C libraries of Ubuntu and
+/// Fedora keep a frame pointer, without which not even their caller is found. It points just below a return address.
+void StackReader::find_frame_pointer(pid_t thread, Registers& registers) {
+    constexpr std::size_t most_words = 64;
+    constexpr int convincing_depth = 3;
+    const auto depth_of = [this](const Registers& start) {
+        int depth = 0;
+        unwinder_->walk(start, [&](unw_cursor_t& /*cursor*/, std::uint64_t ip) {
+            return is_code(ip) && ++depth < convincing_depth;
+        });
+        return depth;
+    };
+    if (registers.values[Registers::frame_pointer] != 0 || depth_of(registers) > 1)
+        return;
+    std::array<std::uint64_t, most_words> stack{};
+    read_memory(thread, registers.sp(), sizeof stack).copy(reinterpret_cast<char*>(stack.data()), sizeof stack);
+    for (std::size_t i = 0; i + 1 < stack.size(); ++i) {
+        Registers guess = registers;
+        guess.values[Registers::frame_pointer] = registers.sp() + i * sizeof(std::uint64_t);
+        if (is_code(stack.at(i + 1)) && depth_of(guess) == convincing_depth) {
+            registers = guess;
+            return;
+        }
+    }
+}
+
 CallStack StackReader::calls(pid_t thread, Registers registers) {
     constexpr std::size_t most_frames = 24;
     CallStack stack{.python = python_calls(thread, registers)};
     // A call through a bad pointer has left the caller's address on the stack.
-    if (const Mapping* code = mapping_at(registers.ip()); code == nullptr || !code->is_code) {
+    if (!is_code(registers.ip())) {
         read_memory(thread, registers.sp(), 8)
             .copy(reinterpret_cast<char*>(&registers.values[Registers::instruction_pointer]), 8);
         registers.values[Registers::stack_pointer] += 8;
     }
+    find_frame_pointer(thread, registers);
     unwinder_->walk(registers, [&](unw_cursor_t& cursor, std::uint64_t ip) {
         const Mapping* code = mapping_at(ip);
         if (code == nullptr || !code->is_code)

@@ -12,6 +12,7 @@ namespace triage::os {
 
 /// x86-64's, in DWARF's order. Those that are not known are zero.
 struct Registers {
+    static constexpr std::size_t frame_pointer = 6;
     static constexpr std::size_t stack_pointer = 7;
     static constexpr std::size_t instruction_pointer = 16;
 
@@ -49,6 +50,9 @@ public:
 
 private:
     class Unwinder;
+
+    bool is_code(std::uint64_t address) const;
+    void find_frame_pointer(pid_t thread, Registers& registers);
 
     std::vector<Mapping> mappings_;
     int python_minor_ = 0;
