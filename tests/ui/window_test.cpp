@@ -158,7 +158,8 @@ private slots:
         QVERIFY(w.find<QTreeView>("tree")->currentIndex().data().toString().contains("cudart"));
         w.find<QPushButton>("try-fix")->click();
         QTRY_VERIFY(w.find<DocumentView>("simulation")->toPlainText().contains("Its libraries load"));
-        VERIFY_CONTAINS(w.find<DocumentView>("simulation")->toPlainText().toStdString(), "An old ");
+        VERIFY_CONTAINS(w.find<DocumentView>("simulation")->toPlainText().toStdString(),
+                        os::is_windows ? "An old cudart64_110.dll" : "An old libcudart");
         QVERIFY(w.find<QTextEdit>("command")->isVisible());
         VERIFY_CONTAINS(w.exported("report.json"), R"("status": "error")");
     }
