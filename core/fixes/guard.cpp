@@ -170,7 +170,8 @@ void pass_guard(const Case& c, Finding& finding) {
     std::vector<Fix> substitutes;
     for (Fix& fix : std::exchange(finding.fixes, {})) {
         send_to_launcher(c.facts.run, finding, fix);
-        if (c.system.lacks_nvidia &&
+        // Many laptops have a Radeon beside the NVIDIA GPU that was named or seen.
+        if (c.system.tells_of_other_maker && c.target().sm() == 0 && c.target().driver.empty() &&
             any_of(installed_by(fix.steps), [](const PackageSpec& each) { return !each.cuda.empty(); }))
             fix.steps.clear();
         if (admit(c, finding, fix, substitutes))

@@ -29,7 +29,7 @@ struct System {
     std::string setting;                 ///< As a log tells it: "colab", "wsl", "container" or "conda".
     bool probed = false;                 ///< Facts::machine holds what this system's driver said.
     bool may_be_windows = false;         ///< A log shows no system, and is taken for Linux.
-    bool lacks_nvidia = false;           ///< A log tells of a Mac or of an AMD card, and names no NVIDIA GPU.
+    bool tells_of_other_maker = false;   ///< A log names a Mac or an AMD card.
     bool runtime_sees_no_driver = false;
     Version toolkit;
 };

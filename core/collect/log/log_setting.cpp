@@ -96,8 +96,7 @@ System system_of(const Log& text, const std::vector<LoggedGpu>& gpus) {
             .visible_devices = mention(log, LogTopic::visible_devices, log.value(LogTopic::visible_devices)),
             .setting = setting_of(log),
             .may_be_windows = text.line_count > 0 && !log.says(LogTopic::windows) && !log.says(LogTopic::on_linux),
-            .lacks_nvidia =
-                gpus.empty() && target.driver.empty() && (log.says(LogTopic::mac) || log.says(LogTopic::amd_gpu)),
+            .tells_of_other_maker = log.says(LogTopic::mac) || log.says(LogTopic::amd_gpu),
             .runtime_sees_no_driver = log.says(LogTopic::no_driver_version),
             .toolkit = first_release(log, {LogTopic::nvcc, LogTopic::stated_cuda})};
 }

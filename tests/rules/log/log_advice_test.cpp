@@ -215,6 +215,10 @@ private slots:
         VERIFY_CONTAINS(first_fix(explain(half)), "pip install");
         for (const char* machine : {"MacBook Air", "Radeon RX 6600"})
             QVERIFY(!contains(first_fix(explain(half + machine)), "pip install"));
+        VERIFY_CONTAINS(
+            first_fix(run({.kind = ReportKind::explain, .pasted_text = half + "Radeon 780M", .gpus = {"4060"}})),
+            "pip install");
+        QVERIFY(explain("modprobe: FATAL: Module nvidia_peermem not found.").findings.at(0).id != "cuda.no-driver");
         for (const char* refusal :
              {"FATAL: Module nvidia not found.", "ERROR: could not insert 'nvidia': No such device"})
             QVERIFY(!contains(
